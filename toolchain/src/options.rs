@@ -1,0 +1,41 @@
+//! Every option that tunes synthesis, placement and routing.
+
+use bayesfab_boards::{Board, Family};
+use serde::{Deserialize, Serialize};
+
+/// One of nextpnr's placement algorithms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Placer {
+    Heap,
+    Static,
+}
+
+/// The Yosys command that maps the design.
+pub(crate) fn synthesis(board: &Board) -> String {
+    match board.chip().family {
+        Family::Ecp5 => "synth_ecp5".to_owned(),
+        // No -dsp: nextpnr does not time an SB_MAC16, so an inferred one could fail unseen.
+        Family::Ice40 => {
+            let timing_model = match board.device.nextpnr_flag() {
+                "--up5k" => "u",
+                "--lp8k" => "lp",
+                _ => "hx",
+            };
+            format!("synth_ice40 -device {timing_model}")
+        }
+    }
+}
+
+pub(crate) fn nextpnr(board: &Board, placer: Placer) -> String {
+    let (device, package) = (board.device.nextpnr_flag(), &board.package);
+    let speed = board
+        .speed_grade
+        .map(|grade| format!(" --speed {grade}"))
+        .unwrap_or_default();
+    let placer = match placer {
+        Placer::Heap => "heap",
+        Placer::Static => "static",
+    };
+    format!("{device} --package {package}{speed} --placer {placer}")
+}
