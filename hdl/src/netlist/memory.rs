@@ -1,0 +1,239 @@
+//! Read-only and writable tables, in LUTs or in block RAM.
+
+use super::lookup::truth_table_luts;
+use super::{Netlist, Wire, range};
+use crate::{Area, vendor};
+
+/// The kind of chip, as far as it changes how circuits are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Ecp5,
+    Ice40,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Luts,
+    BlockRam,
+}
+
+#[derive(Clone, Copy)]
+pub struct Memory<'a> {
+    pub name: &'a str,
+    pub width: usize,
+    pub storage: Storage,
+}
+
+pub struct WritePort {
+    pub enable: Wire,
+    pub address: Wire,
+    pub data: Wire,
+}
+
+impl Target {
+    /// Clocks from an address to its word. An ECP5's block RAM is slow without its output register.
+    pub fn read_latency(self, storage: Storage) -> usize {
+        if (self, storage) == (Self::Ecp5, Storage::BlockRam) {
+            2
+        } else {
+            1
+        }
+    }
+
+    /// How many readers one block RAM serves.
+    pub fn block_ram_ports(self) -> usize {
+        if self == Self::Ecp5 { 2 } else { 1 }
+    }
+
+    /// The area of a writable memory with its output registers, for one reader or, in block RAM,
+    /// for as many as it has ports. `None` if the chip cannot make it.
+    pub fn ram_area(self, storage: Storage, address_bits: usize, width: usize) -> Option<Area> {
+        let depth = 1usize << address_bits;
+        match (self, storage) {
+            (Self::Ecp5, Storage::Luts) => {
+                let rams = depth.div_ceil(16);
+                Some(Area::logic(
+                    6 * rams * width.div_ceil(4) + (rams - 1) * (2 * width + 3) / 3,
+                    width,
+                ))
+            }
+            (Self::Ice40, Storage::Luts) => {
+                let multiplexers = ((depth - 1) * 2 * width).div_ceil(3);
+                Some(Area::logic(multiplexers + depth, width) + Area::logic(0, depth * width))
+            }
+            (Self::Ecp5, Storage::BlockRam) => {
+                let block_rams = width.div_ceil(vendor::block_ram_width(address_bits)?);
+                Some(Area {
+                    block_rams,
+                    ..Area::default()
+                })
+            }
+            (Self::Ice40, Storage::BlockRam) => {
+                let block_rams = width.div_ceil((4096 / depth).clamp(2, 16)) * depth.div_ceil(2048);
+                Some(Area {
+                    block_rams,
+                    ..Area::logic(depth / 4096 * width, 0)
+                })
+            }
+        }
+    }
+
+    /// The same for a constant table.
+    pub fn rom_area(self, storage: Storage, entries: &[u64], width: usize) -> Option<Area> {
+        match storage {
+            Storage::Luts => {
+                let luts = truth_table_luts(entries, width);
+                Some(Area::logic(luts, width.min(luts + 1)))
+            }
+            Storage::BlockRam => self.ram_area(storage, super::bits_for(entries.len()), width),
+        }
+    }
+}
+
+impl Netlist {
+    /// `entries[address]` for each reader, [`Target::read_latency`] later.
+    pub fn rom(&mut self, memory: Memory, entries: &[u64], readers: &[Wire]) -> Vec<Wire> {
+        let Memory {
+            name,
+            width,
+            storage,
+        } = memory;
+        match (self.target, storage) {
+            (_, Storage::Luts) => readers
+                .iter()
+                .map(|address| {
+                    let word = self.truth_table(name, address, entries, width);
+                    self.register(name, &word)
+                })
+                .collect(),
+            (Target::Ecp5, Storage::BlockRam) => readers
+                .chunks(2)
+                .flat_map(|pair| vendor::block_ram(self, memory, entries, pair, None))
+                .collect(),
+            (Target::Ice40, Storage::BlockRam) => readers
+                .iter()
+                .map(|address| {
+                    let array = self.declare_array(&memory, address.width);
+                    let words = entries
+                        .iter()
+                        .enumerate()
+                        .map(|(at, word)| format!("{array}[{at}] = {width}'d{word};"));
+                    let rows = words
+                        .collect::<Vec<_>>()
+                        .chunks(4)
+                        .map(|row| format!("    {}\n", row.join(" ")))
+                        .collect::<String>();
+                    self.statements.push(format!("initial begin\n{rows}end"));
+                    self.read_array(&memory, &array, address)
+                })
+                .collect(),
+        }
+    }
+
+    /// A memory that is written and read at once, though never at one address. A word comes
+    /// [`Target::read_latency`] after its address.
+    pub fn ram(&mut self, memory: Memory, write: &WritePort, address: &Wire) -> Wire {
+        if (self.target, memory.storage) == (Target::Ecp5, Storage::BlockRam) {
+            let addresses = [write.address.clone(), address.clone()];
+            return vendor::block_ram(self, memory, &[], &addresses, Some(write)).remove(1);
+        }
+        let array = self.array(&memory, write);
+        self.read_array(&memory, &array, address)
+    }
+
+    /// A table for several readers that is only written while they are idle. In an ECP5's block
+    /// RAM the writer borrows a reader's port, which takes a clock more than [`Self::ram`].
+    pub fn loadable_table(
+        &mut self,
+        memory: Memory,
+        write: &WritePort,
+        readers: &[Wire],
+    ) -> Vec<Wire> {
+        if (self.target, memory.storage) != (Target::Ecp5, Storage::BlockRam) {
+            return readers
+                .iter()
+                .map(|address| self.ram(memory, write, address))
+                .collect();
+        }
+        let name = memory.name;
+        let mut words = Vec::new();
+        for pair in readers.chunks(2) {
+            let mut addresses = pair.to_vec();
+            addresses[0] = write.enable.choose(&write.address, &pair[0]);
+            for address in &mut addresses {
+                *address = self.register(&format!("{name}_address"), address);
+            }
+            let enable = self.register(&format!("{name}_writing"), &write.enable);
+            let write = WritePort {
+                enable,
+                address: addresses[0].clone(),
+                data: write.data.clone(),
+            };
+            words.extend(vendor::block_ram(
+                self,
+                memory,
+                &[],
+                &addresses,
+                Some(&write),
+            ));
+        }
+        words
+    }
+
+    fn declare_array(&mut self, memory: &Memory, address_bits: usize) -> String {
+        let array = self.fresh_name(&format!("{}_ram", memory.name), 0);
+        let style = match (self.target, memory.storage) {
+            (_, Storage::BlockRam) => "block",
+            (Target::Ecp5, Storage::Luts) => "distributed",
+            (Target::Ice40, Storage::Luts) => "logic",
+        };
+        let (word, last) = (range(memory.width), (1usize << address_bits) - 1);
+        self.declarations.push(format!(
+            "(* ram_style = \"{style}\", no_rw_check *) reg {word}{array} [0:{last}];"
+        ));
+        let area = self
+            .target
+            .ram_area(memory.storage, address_bits, memory.width)
+            .expect("inferred RAM has no limit");
+        // Whoever registers the word counts those flip-flops.
+        let flip_flops = area.flip_flops.saturating_sub(memory.width);
+        self.area += Area { flip_flops, ..area };
+        array
+    }
+
+    pub(super) fn array(&mut self, memory: &Memory, write: &WritePort) -> String {
+        assert_eq!(
+            memory.width, write.data.width,
+            "the width of `{}`",
+            memory.name
+        );
+        let array = self.declare_array(memory, write.address.width);
+        let (address, data) = (self.read(&write.address), self.read(&write.data));
+        self.clocked(
+            Some(&write.enable),
+            &format!("{array}[{address}] <= {data};"),
+        );
+        array
+    }
+
+    pub(super) fn element(&self, array: &str, width: usize, address: &Wire) -> Wire {
+        Wire::combine(format!("{array}[{}]", address.text), width, 0, &[address])
+    }
+
+    /// The register has no initial value, so that it can be a block RAM's own.
+    fn read_array(&mut self, memory: &Memory, array: &str, address: &Wire) -> Wire {
+        let word = self.declare(
+            "reg",
+            memory.name,
+            memory.width,
+            address.stage.map(|stage| stage + 1),
+            "",
+        );
+        let element = self.read(&self.element(array, memory.width, address));
+        self.clocked(None, &format!("{} <= {element};", word.text));
+        if memory.storage == Storage::Luts {
+            self.area.flip_flops += memory.width;
+        }
+        word
+    }
+}
