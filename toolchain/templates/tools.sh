@@ -84,7 +84,7 @@ remedy() {
 # Runs a command in the background, because a trap must wait for one in the foreground.
 interruptibly() {
     "$@" >&2 &
-    trap 'kill "$!" 2>/dev/null && wait "$!"; exit 130' HUP INT TERM
+    trap 'kill "$!" 2>/dev/null || true; wait; exit 130' HUP INT TERM
     wait "$!"
 }
 
