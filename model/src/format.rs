@@ -1,0 +1,70 @@
+//! Choosing the reader for a model file.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use crate::error::{Fault, quoted};
+use crate::reading::file;
+use crate::{InputError, Network, bif};
+
+/// Model formats, by extension, that are recognised but have no reader.
+const UNSUPPORTED: [&str; 8] = [
+    "xml", "xmlbif", "bifxml", "net", "xdsl", "uai", "gset", "stan",
+];
+
+/// A model file format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// The Bayesian Interchange Format, in the bnlearn or JavaBayes dialect.
+    Bif,
+}
+
+impl Format {
+    fn named(name: &str) -> Result<Self, Fault> {
+        match name.to_ascii_lowercase().as_str() {
+            "bif" => Ok(Self::Bif),
+            known if UNSUPPORTED.contains(&known) => Err(Fault::new(
+                format!("the {known} format is not supported"),
+                "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
+            )),
+            "" => Err(Fault::new(
+                "there is no extension to tell the model's format",
+                "end the file's name in .bif, or pass `--format bif`",
+            )),
+            _ => Err(Fault::new(
+                format!("{} is not a supported model format", quoted(name)),
+                "for a BIF file, end its name in .bif or pass `--format bif`",
+            )),
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = InputError;
+
+    fn from_str(name: &str) -> Result<Self, InputError> {
+        Ok(Self::named(name)?)
+    }
+}
+
+/// Reads a model file, which may be gzipped. Without a `format`, the extension decides.
+pub fn read_network(path: &Path, format: Option<Format>) -> Result<Network, InputError> {
+    let file_name = path.display().to_string();
+    let format = match format {
+        Some(format) => format,
+        None => {
+            Format::named(&file::extension(path)).map_err(|fault| fault.in_file(&file_name, ""))?
+        }
+    };
+    parse_network(&file_name, &file::read_text(path)?, format)
+}
+
+/// Reads a model from memory. `file_name` appears in errors, and names a network that has no name.
+pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Network, InputError> {
+    let text = text.trim_start_matches('\u{feff}');
+    let default_name = file::stem(Path::new(file_name));
+    match format {
+        Format::Bif => bif::read(text, &default_name),
+    }
+    .map_err(|fault| fault.in_file(file_name, text))
+}
