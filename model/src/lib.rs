@@ -27,8 +27,10 @@ mod network;
 mod possible;
 mod reading;
 mod suggest;
-#[cfg(feature = "testing")]
+#[cfg(any(test, feature = "testing"))]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use elimination::Bound;
 pub use error::InputError;

@@ -92,10 +92,11 @@ impl<'a> Parser<'a> {
             Some(token) if token.is_keyword("type") => self.states(name)?,
             Some(token) => return Err(unexpected(token, "`type`", VARIABLE_FORM)),
             None => {
-                return Err(
-                    Fault::new(format!("{} has no type", quoted(name.text)), VARIABLE_FORM)
-                        .at(name.span),
-                );
+                return Err(Fault::new(
+                    format!("{} has no type", quoted(name.text)),
+                    VARIABLE_FORM,
+                )
+                .at(name.span));
             }
         };
         match self.statement()? {
