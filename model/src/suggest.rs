@@ -1,5 +1,7 @@
 //! Faults for names that do not exist, with the nearest name that does.
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Variable;
 use crate::error::{Fault, listed, quoted, shorten};
 
@@ -23,6 +25,16 @@ fn advice<'a>(
     kind: &str,
     known: impl ExactSizeIterator<Item = &'a str> + Clone,
 ) -> String {
+    let composed: String = name.nfc().collect();
+    if let Some(twin) = known
+        .clone()
+        .find(|candidate| candidate.nfc().eq(composed.chars()))
+    {
+        return format!(
+            "{} looks the same but encodes its accents differently; copy it from its declaration",
+            quoted(twin)
+        );
+    }
     // Edit distance is quadratic in length, so only the start of a long name is compared.
     let comparable = |name: &str| shorten(name).to_lowercase();
     let wanted = comparable(name);

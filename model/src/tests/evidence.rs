@@ -53,6 +53,13 @@ fn observation_errors() {
 }
 
 #[test]
+fn a_name_that_only_looks_the_same_is_explained() {
+    let network = parse(&FARM.replace("clay", "gr\u{ea}le")).unwrap();
+    let error = observe(&network, &["Soil=gre\u{302}le"]).unwrap_err();
+    assert!(error.contains("encodes its accents differently"));
+}
+
+#[test]
 fn reads_json() {
     let text =
         "\u{feff}{\r\n\"Crop\": \"poor\",\r\n\"So\\u0069l\": \"clay\", \"Crop\": \"poor\"}\r\n";
