@@ -65,12 +65,20 @@ pub struct Read {
 
 impl Write {
     pub fn word(address: u32, word: u32) -> Self {
-        Self { address, bytes: 4, words: vec![word] }
+        Self {
+            address,
+            bytes: 4,
+            words: vec![word],
+        }
     }
 }
 
 impl Read {
     pub fn words(address: u32, count: usize) -> Self {
-        Self { address, bytes: 4, count }
+        Self {
+            address,
+            bytes: 4,
+            count,
+        }
     }
 }

@@ -28,9 +28,20 @@ pub struct Bank {
 }
 
 impl Bank {
+    pub fn slot_bits(&self) -> usize {
+        bits_for(self.quantities.len())
+    }
+
+    /// A RAM has at least two words.
+    pub fn address_bits(&self) -> usize {
+        (self.slot_bits() + self.value_bits).max(1)
+    }
+
     /// The offset of each quantity's first counter.
     pub fn slots(&self) -> impl Iterator<Item = (Quantity, usize)> {
-        (0..).zip(&self.quantities).map(|(slot, &quantity)| (quantity, self.offset + (slot << self.value_bits)))
+        (0..)
+            .zip(&self.quantities)
+            .map(|(slot, &quantity)| (quantity, self.offset + (slot << self.value_bits)))
     }
 }
 
@@ -44,6 +55,8 @@ impl Fabric {
 
     /// The counters to read for a result.
     pub fn counter_words(&self) -> usize {
-        self.banks.last().map_or(0, |bank| bank.offset + (bank.quantities.len() << bank.value_bits))
+        self.banks.last().map_or(0, |bank| {
+            bank.offset + (bank.quantities.len() << bank.value_bits)
+        })
     }
 }

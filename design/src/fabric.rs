@@ -81,7 +81,10 @@ impl Fabric {
     }
 
     pub fn seed_bytes(&self) -> usize {
-        self.seed_chain().map(|generator| generator.bits).sum::<usize>().div_ceil(8)
+        self.seed_chain()
+            .map(|generator| generator.bits)
+            .sum::<usize>()
+            .div_ceil(8)
     }
 
     /// The variables that have a word of evidence, in the order of those words.

@@ -62,7 +62,11 @@ impl Node {
     pub fn selectors(&self, variable: usize) -> Vec<Signal> {
         match self.row_table {
             Some(_) => vec![Signal::Row(variable)],
-            None => self.parents.iter().map(|&parent| Signal::State(parent)).collect(),
+            None => self
+                .parents
+                .iter()
+                .map(|&parent| Signal::State(parent))
+                .collect(),
         }
     }
 
@@ -70,7 +74,11 @@ impl Node {
     pub fn selected_counts(&self) -> Vec<Vec<u32>> {
         match self.row_table {
             Some(_) => self.counts.clone(),
-            None => self.row_of.iter().map(|&row| self.counts[row as usize].clone()).collect(),
+            None => self
+                .row_of
+                .iter()
+                .map(|&row| self.counts[row as usize].clone())
+                .collect(),
         }
     }
 
@@ -82,7 +90,10 @@ impl Node {
     /// Whether some draw's probability differs from the model's.
     pub fn is_rounded(&self) -> bool {
         let differs = |(row, probabilities): (usize, &Vec<f64>)| {
-            probabilities.iter().enumerate().any(|(state, &p)| p != self.proposal(row, state))
+            probabilities
+                .iter()
+                .enumerate()
+                .any(|(state, &p)| p != self.proposal(row, state))
         };
         self.probabilities.iter().enumerate().any(differs)
     }
@@ -91,17 +102,29 @@ impl Node {
     /// gives it `state` in `row`.
     pub fn ln_weight(&self, row: usize, state: usize, observed: Option<usize>) -> Option<f64> {
         match observed {
-            Some(seen) => (!self.in_lane || state == seen).then(|| self.probabilities[row][seen].ln()),
+            Some(seen) => {
+                (!self.in_lane || state == seen).then(|| self.probabilities[row][seen].ln())
+            }
             None if !self.in_lane => Some(0.0),
-            None => (self.counts[row][state] > 0).then(|| (self.probabilities[row][state] / self.proposal(row, state)).ln()),
+            None => (self.counts[row][state] > 0)
+                .then(|| (self.probabilities[row][state] / self.proposal(row, state)).ln()),
         }
     }
 
     /// The largest distance, in total variation, between a row as drawn and as modelled.
     pub fn rounding_distance(&self) -> f64 {
         let distance = |(row, probabilities): (usize, &Vec<f64>)| {
-            probabilities.iter().enumerate().map(|(state, p)| (p - self.proposal(row, state)).abs()).sum::<f64>() / 2.0
+            probabilities
+                .iter()
+                .enumerate()
+                .map(|(state, p)| (p - self.proposal(row, state)).abs())
+                .sum::<f64>()
+                / 2.0
         };
-        self.probabilities.iter().enumerate().map(distance).fold(0.0, f64::max)
+        self.probabilities
+            .iter()
+            .enumerate()
+            .map(distance)
+            .fold(0.0, f64::max)
     }
 }

@@ -15,10 +15,26 @@ impl Lfsr {
 
     /// Smallest first. Each runs through every state but zero.
     pub const FAMILY: [Self; 4] = [
-        Self { bits: 61, left: 11, right: 19 },
-        Self { bits: 89, left: 17, right: 14 },
-        Self { bits: 107, left: 20, right: 26 },
-        Self { bits: 127, left: 30, right: 23 },
+        Self {
+            bits: 61,
+            left: 11,
+            right: 19,
+        },
+        Self {
+            bits: 89,
+            left: 17,
+            right: 14,
+        },
+        Self {
+            bits: 107,
+            left: 20,
+            right: 26,
+        },
+        Self {
+            bits: 127,
+            left: 30,
+            right: 23,
+        },
     ];
 
     #[inline(always)]
@@ -45,14 +61,22 @@ mod tests {
     type Matrix = Vec<u128>;
 
     fn square(matrix: &Matrix) -> Matrix {
-        let apply = |x: &u128| (0..matrix.len()).filter(|bit| x >> bit & 1 == 1).fold(0, |sum, bit| sum ^ matrix[bit]);
+        let apply = |x: &u128| {
+            (0..matrix.len())
+                .filter(|bit| x >> bit & 1 == 1)
+                .fold(0, |sum, bit| sum ^ matrix[bit])
+        };
         matrix.iter().map(apply).collect()
     }
 
     /// The Lucas-Lehmer test of `2^exponent - 1`.
     fn is_mersenne_prime(exponent: usize) -> bool {
         let prime = (1u128 << exponent) - 1;
-        let squared = |x: u128| (0..exponent).rev().fold(0, |sum, bit| (2 * sum % prime + (x >> bit & 1) * x) % prime);
+        let squared = |x: u128| {
+            (0..exponent)
+                .rev()
+                .fold(0, |sum, bit| (2 * sum % prime + (x >> bit & 1) * x) % prime)
+        };
         (2..exponent).fold(4, |x, _| (squared(x) + prime - 2) % prime) == 0
     }
 
@@ -80,7 +104,11 @@ mod tests {
 
     #[test]
     fn a_neighbouring_generator_does_not() {
-        assert!(!has_full_period(Lfsr { bits: 61, left: 11, right: 20 }));
+        assert!(!has_full_period(Lfsr {
+            bits: 61,
+            left: 11,
+            right: 20
+        }));
         assert!(!is_mersenne_prime(67));
     }
 }

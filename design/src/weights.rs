@@ -66,7 +66,10 @@ impl Fabric {
     }
 
     pub fn bits_of(&self, signals: &[Signal]) -> usize {
-        signals.iter().map(|&signal| crate::bits_for(self.values_of(signal))).sum()
+        signals
+            .iter()
+            .map(|&signal| crate::bits_for(self.values_of(signal)))
+            .sum()
     }
 
     /// The signals that a variable's factor of the weight depends on.
@@ -78,26 +81,51 @@ impl Fabric {
     }
 
     /// The exact natural logarithm for each address of a table, or `None` where no candidate goes.
-    pub fn ln_weights(&self, scope: &[Signal], variables: &[usize], evidence: &Evidence) -> Vec<Option<f64>> {
+    pub fn ln_weights(
+        &self,
+        scope: &[Signal],
+        variables: &[usize],
+        evidence: &Evidence,
+    ) -> Vec<Option<f64>> {
         let field = |address: usize, signal: Signal| {
-            let position = scope.iter().position(|&other| other == signal).expect("the scope covers its factors");
+            let position = scope
+                .iter()
+                .position(|&other| other == signal)
+                .expect("the scope covers its factors");
             (address >> self.bits_of(&scope[..position])) & ((1 << self.bits_of(&[signal])) - 1)
         };
         let ln_factor = |address: usize, variable: usize| {
             let node = &self.nodes[variable];
-            let pack = |bits: usize, &signal: &Signal| bits << self.bits_of(&[signal]) | field(address, signal);
+            let pack = |bits: usize, &signal: &Signal| {
+                bits << self.bits_of(&[signal]) | field(address, signal)
+            };
             let selected = node.selectors(variable).iter().rev().fold(0, pack);
-            let row = if node.row_table.is_some() { selected } else { node.row_of[selected] as usize };
-            let state = if node.in_lane { field(address, Signal::State(variable)) } else { 0 };
+            let row = if node.row_table.is_some() {
+                selected
+            } else {
+                node.row_of[selected] as usize
+            };
+            let state = if node.in_lane {
+                field(address, Signal::State(variable))
+            } else {
+                0
+            };
             node.ln_weight(row, state, evidence.state(variable))
         };
         let entry = |address: usize| {
             let occurs = |&signal: &Signal| match (signal, field(address, signal)) {
                 (_, value) if value >= self.values_of(signal) => false,
-                (Signal::State(variable), state) => evidence.state(variable).is_none_or(|seen| seen == state),
+                (Signal::State(variable), state) => {
+                    evidence.state(variable).is_none_or(|seen| seen == state)
+                }
                 (Signal::Row(_), _) => true,
             };
-            scope.iter().all(occurs).then(|| variables.iter().map(|&variable| ln_factor(address, variable)).sum())?
+            scope.iter().all(occurs).then(|| {
+                variables
+                    .iter()
+                    .map(|&variable| ln_factor(address, variable))
+                    .sum()
+            })?
         };
         (0..1 << self.bits_of(scope)).map(entry).collect()
     }

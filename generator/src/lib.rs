@@ -1,0 +1,10 @@
+//! Plans a sampler for a model and a chip, elaborates it, writes it as a project, and builds that.
+
+mod build;
+mod plan;
+mod project;
+mod rtl;
+
+pub use build::{Built, build};
+pub use plan::{Fill, Goal, MIN_TOLERANCE, Plan, Platform, plan};
+pub use project::Project;

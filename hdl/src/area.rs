@@ -1,5 +1,5 @@
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, Mul};
+use std::ops::{Add, AddAssign, Mul, Sub};
 
 /// What a circuit is expected to occupy after synthesis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +33,19 @@ impl Add for Area {
             flip_flops: self.flip_flops + other.flip_flops,
             lone_flip_flops: self.lone_flip_flops + other.lone_flip_flops,
             block_rams: self.block_rams + other.block_rams,
+        }
+    }
+}
+
+impl Sub for Area {
+    type Output = Self;
+
+    fn sub(self, part: Self) -> Self {
+        Self {
+            luts: self.luts - part.luts,
+            flip_flops: self.flip_flops - part.flip_flops,
+            lone_flip_flops: self.lone_flip_flops - part.lone_flip_flops,
+            block_rams: self.block_rams - part.block_rams,
         }
     }
 }

@@ -1,0 +1,140 @@
+//! Builds a project's bitstream, changing its plan until timing closes.
+
+use anyhow::{Result, bail, ensure};
+use bayesfab_boards::{Board, Clock};
+use bayesfab_hdl::Target;
+use bayesfab_hdl::vendor::RING_CELLS;
+use bayesfab_model::InputError;
+use bayesfab_toolchain::{Outcome, Placer, Report, implement};
+
+use crate::{Fill, Goal, Platform, Project, plan};
+
+const MAX_ATTEMPTS: usize = 8;
+/// Another seed is worth a try where timing is missed by less than this, on a design of no more LUTs.
+const NEAR_MISS: (f64, u32) = (0.03, 10_000);
+/// A new clock changes the netlist and so the placement, which may then be this much slower.
+const PLACEMENT_SCATTER: f64 = 0.03;
+
+pub struct Built {
+    pub report: Report,
+    pub attempts: usize,
+}
+
+/// The default placer stalls on a well-filled ECP5, and the static one is only made for that family.
+pub(crate) fn first_placer(platform: &Platform) -> Placer {
+    if platform.target() == Target::Ecp5 {
+        Placer::Static
+    } else {
+        Placer::Heap
+    }
+}
+
+/// `progress` hears what the tools are doing, and `note` what is changed and why.
+pub fn build(
+    project: &mut Project,
+    progress: &mut dyn FnMut(&str),
+    note: &mut dyn FnMut(&str),
+) -> Result<Built> {
+    let Some(board) = project.platform.board().cloned() else {
+        bail!(InputError::new(
+            "building a core is not supported, since it has no board\nhelp: add its rtl/ to your own design"
+        ));
+    };
+    let mut has_reseeded = false;
+    for attempts in 1..=MAX_ATTEMPTS {
+        let clock = project.clock.expect("a board has a clock");
+        let change = match implement(&project.dir, progress)? {
+            Outcome::Met(report) => {
+                check(&report, &clock)?;
+                return Ok(Built { report, attempts });
+            }
+            Outcome::Missed(report) => {
+                let is_near = report.achieved_hz > clock.hz * (1.0 - NEAR_MISS.0)
+                    && report.luts.used <= NEAR_MISS.1;
+                let remedy = match slower_clock(&board, report.achieved_hz)
+                    .filter(|_| has_reseeded || !is_near)
+                {
+                    Some(slower) => {
+                        project.clock = Some(slower);
+                        format!("{:.1} MHz", slower.hz / 1e6)
+                    }
+                    None => {
+                        (project.placement.seed, has_reseeded) = (project.placement.seed + 1, true);
+                        format!("seed {}", project.placement.seed)
+                    }
+                };
+                format!(
+                    "it routed at {:.1} MHz, short of {:.1}; trying {remedy}",
+                    report.achieved_hz / 1e6,
+                    clock.hz / 1e6
+                )
+            }
+            Outcome::Unplaceable { reason } => format!(
+                "it did not place and route ({reason}); trying {}",
+                shrink(project, &board, &reason)?
+            ),
+        };
+        let edited = project.edited_files()?;
+        ensure!(
+            edited.is_empty(),
+            "{change} would overwrite your edits to {}",
+            edited.join(", ")
+        );
+        note(&change);
+        project.write()?;
+    }
+    bail!(
+        "timing did not close in {MAX_ATTEMPTS} attempts; generate the project again with a smaller `--fill`"
+    )
+}
+
+fn slower_clock(board: &Board, achieved_hz: f64) -> Option<Clock> {
+    board
+        .clocks()
+        .into_iter()
+        .rfind(|clock| clock.hz <= achieved_hz * (1.0 - PLACEMENT_SCATTER))
+}
+
+/// Re-plans with fewer lanes or, where there is only one, changes the placer. Says what it did.
+fn shrink(project: &mut Project, board: &Board, reason: &str) -> Result<String> {
+    let lanes = project.design.fabric.shape.lanes();
+    for percent in (1..=16)
+        .rev()
+        .map(|step| f64::from(5 * step))
+        .filter(|_| lanes > 1)
+    {
+        let goal = Goal {
+            fill: Fill::Percent(percent),
+            ..project.goal.clone()
+        };
+        let smaller = plan(&project.design.network, &project.platform, &goal)?.design;
+        let fewer = smaller.fabric.shape.lanes();
+        if fewer as f64 <= 0.9 * lanes as f64 {
+            (project.design, project.goal) = (smaller, goal);
+            return Ok(format!("{fewer} lanes"));
+        }
+    }
+    if project.placement.placer == Placer::Static {
+        project.placement.placer = Placer::Heap;
+        return Ok("another placer".into());
+    }
+    bail!(InputError::new(format!(
+        "the model does not fit the {}, even with one lane: {reason}\nhelp: use a larger board, or fewer `--observable` variables",
+        board.name
+    )))
+}
+
+/// Guards against a toolchain that passes a design by timing the wrong thing.
+fn check(report: &Report, clock: &Clock) -> Result<()> {
+    let (timed, planned) = (report.constrained_hz / 1e6, clock.hz / 1e6);
+    ensure!(
+        (timed / planned - 1.0).abs() < 0.005,
+        "nextpnr timed the design at {timed} MHz, but design.toml says {planned}"
+    );
+    ensure!(
+        report.ring_cells as usize == RING_CELLS,
+        "synthesis left {} of the ring oscillators' {RING_CELLS} cells",
+        report.ring_cells
+    );
+    Ok(())
+}

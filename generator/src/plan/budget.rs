@@ -1,0 +1,151 @@
+//! The cost model's view of a chip. Its figures are calibrated on routed designs.
+
+use std::fmt;
+
+use bayesfab_boards::{Chip, Family};
+use bayesfab_hdl::{Area, Target};
+
+use super::{Fill, Platform};
+
+/// What place-and-route gets through in about a minute.
+const QUICK_CELLS: f64 = 6_000.0;
+/// The link, the entropy source, the registers and the run control, beside any evidence.
+const SHELL: Area = Area {
+    luts: 640,
+    flip_flops: 420,
+    lone_flip_flops: 110,
+    block_rams: 1,
+};
+
+pub(super) struct Budget {
+    pub target: Target,
+    /// What the design should stay within.
+    pub wanted: Room,
+    /// What the smallest design may take.
+    pub limit: Room,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub cells: usize,
+    pub block_rams: usize,
+}
+
+/// Why no design fits.
+pub(super) enum Shortage {
+    Cells {
+        needed: usize,
+        available: usize,
+    },
+    BlockRams {
+        needed: usize,
+        available: usize,
+    },
+    /// A variable whose table is past what any chip's RAM can address.
+    Table {
+        variable: String,
+    },
+    Counters {
+        needed: usize,
+        available: usize,
+    },
+}
+
+impl Budget {
+    pub fn new(platform: &Platform, fill: Fill) -> Self {
+        let chip = platform.chip();
+        let (routes_well, routes_at_all) = match chip.family {
+            Family::Ecp5 => (0.72, 0.85),
+            Family::Ice40 => (0.85, 1.0),
+        };
+        let (luts, block_rams) = (f64::from(chip.luts), chip.block_rams as usize);
+        let wanted = match fill {
+            Fill::Quick => Room {
+                cells: QUICK_CELLS.min(0.6 * luts) as usize,
+                block_rams,
+            },
+            Fill::Max => Room {
+                cells: (routes_well * luts) as usize,
+                block_rams,
+            },
+            Fill::Percent(percent) => {
+                let share = percent / 100.0;
+                let block_rams = ((share / routes_well).min(1.0) * block_rams as f64) as usize;
+                Room {
+                    cells: (share * luts) as usize,
+                    block_rams,
+                }
+            }
+        };
+        let limit = Room {
+            cells: wanted.cells.max((routes_at_all * luts) as usize),
+            block_rams,
+        };
+        Self {
+            target: platform.target(),
+            wanted,
+            limit,
+        }
+    }
+
+    pub fn shortage(&self, room: Room, area: Area) -> Option<Shortage> {
+        let needed = cells(self.target, area);
+        if area.block_rams > room.block_rams {
+            return Some(Shortage::BlockRams {
+                needed: area.block_rams,
+                available: room.block_rams,
+            });
+        }
+        (needed > room.cells).then_some(Shortage::Cells {
+            needed,
+            available: room.cells,
+        })
+    }
+}
+
+/// What surrounds the groups, given the bits of evidence that it holds.
+pub(super) fn shell(evidence_bits: usize) -> Area {
+    SHELL + Area::logic(evidence_bits / 2, 2 * evidence_bits)
+}
+
+/// Logic cells: a LUT and a flip-flop. An ECP5 can use the two apart, and an iCE40 cannot.
+pub(super) fn cells(target: Target, area: Area) -> usize {
+    match target {
+        Target::Ecp5 => area.luts.max(area.flip_flops),
+        Target::Ice40 => area.luts + area.lone_flip_flops,
+    }
+}
+
+/// The clock that a design of this size should reach. Larger ones have longer wires.
+pub(super) fn expected_hz(chip: &Chip, cells: usize) -> f64 {
+    chip.fabric_speed * 150e6 / (1.0 + cells as f64 / 250_000.0)
+}
+
+impl fmt::Display for Shortage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Cells { needed, available } => {
+                write!(
+                    formatter,
+                    "its smallest design needs about {needed} LUTs, and {available} can be used"
+                )
+            }
+            Self::BlockRams { needed, available } => {
+                write!(
+                    formatter,
+                    "its smallest design needs {needed} block RAMs, and there are {available}"
+                )
+            }
+            Self::Table { variable } => write!(
+                formatter,
+                "the table of {variable:?} is too large for block RAM"
+            ),
+            Self::Counters { needed, available } => {
+                write!(
+                    formatter,
+                    "it needs {needed} counters, and {available} can be addressed"
+                )
+            }
+        }
+    }
+}

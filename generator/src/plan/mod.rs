@@ -1,0 +1,165 @@
+//! The planner: from a network and a chip to the fastest design that should fit and route.
+
+mod budget;
+mod nodes;
+mod precision;
+mod schedule;
+mod search;
+mod tables;
+mod taps;
+
+use std::fmt;
+use std::str::FromStr;
+
+use bayesfab_boards::{Board, Chip, Clock, Family};
+use bayesfab_design::Design;
+use bayesfab_hdl::{Area, Target};
+use bayesfab_model::{InputError, Network};
+use serde::{Deserialize, Serialize};
+
+use budget::{Budget, Shortage};
+
+/// Below this, the arbiter's own rounding would use up the tolerance.
+pub const MIN_TOLERANCE: f64 = 1e-4;
+
+/// How much of the chip to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fill {
+    /// As much as builds in a few minutes.
+    #[default]
+    Quick,
+    /// As much as should route.
+    Max,
+    Percent(f64),
+}
+
+/// What the user asks of a design.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Goal {
+    pub fill: Fill,
+    /// The chip's rounding stays well below this.
+    pub tolerance: f64,
+    /// The variables that can be given evidence, by their place in the model.
+    pub observable: Vec<usize>,
+}
+
+/// Where a design is to run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Platform {
+    Board(Board),
+    /// In a user's own design on this board's chip.
+    Core(Board),
+    /// In a user's own design on any chip: the Verilog names no vendor's primitive.
+    PortableCore,
+}
+
+pub struct Plan {
+    pub design: Design,
+    /// The clock that the design should reach on a board. A core runs on its user's clock.
+    pub clock: Option<Clock>,
+    /// Estimated logic cells: LUTs, or flip-flops where those run out first.
+    pub cells: usize,
+    pub block_rams: usize,
+}
+
+impl Platform {
+    pub fn board(&self) -> Option<&Board> {
+        match self {
+            Self::Board(board) => Some(board),
+            Self::Core(_) | Self::PortableCore => None,
+        }
+    }
+
+    /// A portable core is sized as for a mid-range chip whose RAM is inferred in small blocks.
+    fn chip(&self) -> Chip {
+        match self {
+            Self::Board(board) | Self::Core(board) => board.chip(),
+            Self::PortableCore => Chip {
+                family: Family::Ice40,
+                luts: 24_000,
+                block_rams: 200,
+                multipliers: 0,
+                fabric_speed: 1.0,
+                ceiling_hz: 0.0,
+            },
+        }
+    }
+
+    pub(crate) fn target(&self) -> Target {
+        match self.chip().family {
+            Family::Ecp5 => Target::Ecp5,
+            Family::Ice40 => Target::Ice40,
+        }
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Board(board) => formatter.write_str(&board.name),
+            Self::Core(_) | Self::PortableCore => formatter.write_str("core"),
+        }
+    }
+}
+
+impl FromStr for Fill {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim_end_matches('%').parse() {
+            Ok(percent) if (1.0..=100.0).contains(&percent) => Ok(Self::Percent(percent)),
+            _ if text.eq_ignore_ascii_case("max") => Ok(Self::Max),
+            _ => Err("give a percentage from 1 to 100, or `max`"),
+        }
+    }
+}
+
+/// Plans a design. A fill that is too small for any design gives the smallest.
+pub fn plan(network: &Network, platform: &Platform, goal: &Goal) -> Result<Plan, InputError> {
+    let (design, area) = fit(network, platform, goal)
+        .map_err(|shortage| refusal(network, platform, goal, &shortage))?;
+    let (chip, target) = (platform.chip(), platform.target());
+    let cells = budget::cells(target, area);
+    let clock = platform.board().map(|board| {
+        let (clocks, expected) = (board.clocks(), budget::expected_hz(&chip, cells));
+        clocks
+            .iter()
+            .rfind(|clock| clock.hz <= expected)
+            .copied()
+            .unwrap_or(clocks[0])
+    });
+    Ok(Plan {
+        design,
+        clock,
+        cells,
+        block_rams: area.block_rams,
+    })
+}
+
+fn fit(network: &Network, platform: &Platform, goal: &Goal) -> Result<(Design, Area), Shortage> {
+    search::best(network, goal, &Budget::new(platform, goal.fill))
+}
+
+fn refusal(network: &Network, platform: &Platform, goal: &Goal, shortage: &Shortage) -> InputError {
+    let mut boards = Board::all();
+    boards.sort_by_key(|board| board.chip().luts);
+    boards.dedup_by_key(|board| board.chip().luts);
+    boards.retain(|board| board.chip().luts > platform.chip().luts);
+    let roomier = boards
+        .into_iter()
+        .map(Platform::Board)
+        .find(|board| fit(network, board, goal).is_ok());
+    let board = roomier.map_or("No larger board would do".into(), |board| {
+        format!("It would fit with `--board {board}`")
+    });
+    let fewer = match goal.observable.len() == network.variables().len() {
+        true => "; naming the variables that get evidence with `--observable` makes it smaller",
+        false => "",
+    };
+    InputError::new(format!(
+        "the model does not fit the {platform}: {shortage}.\nhelp: {board}{fewer}."
+    ))
+}

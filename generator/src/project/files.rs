@@ -1,0 +1,60 @@
+//! The text of a project's files.
+
+use std::collections::BTreeMap;
+
+use askama::Template;
+use bayesfab_boards::Board;
+use bayesfab_design::Fabric;
+use bayesfab_toolchain::{Flow, bitstream_path};
+
+use super::{DESIGN, Project};
+use crate::rtl::{self, Elaborator};
+
+#[derive(Template)]
+#[template(path = "README.md", escape = "none")]
+struct Readme<'a> {
+    board: &'a Board,
+    fabric: &'a Fabric,
+    megahertz: f64,
+    bitstream: &'a str,
+}
+
+/// Every generated file but the manifest, by its path within the project.
+pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
+    let (design, target) = (&project.design, project.platform.target());
+    let sampler = Elaborator { design, target }.sampler(design.hash());
+    let on_board = project.platform.board().zip(project.clock);
+    let top = match &on_board {
+        Some((board, clock)) => rtl::top(target, board, clock, &sampler),
+        None => rtl::core(target, &sampler),
+    };
+    let mut files: BTreeMap<_, _> = top
+        .files()
+        .into_iter()
+        .map(|(name, text)| (format!("rtl/{name}"), text))
+        .collect();
+    let sources = files.keys().cloned().collect();
+    if let Some((board, clock)) = on_board {
+        let flow = Flow {
+            board,
+            seed: project.placement.seed,
+            placer: project.placement.placer,
+            sources,
+        };
+        files.extend(flow.files());
+        files.extend([board.constraints()]);
+        let readme = Readme {
+            board,
+            fabric: &design.fabric,
+            megahertz: clock.hz / 1e6,
+            bitstream: bitstream_path(board),
+        };
+        files.insert("README.md".into(), readme.to_string());
+        files.insert(
+            "sim/harness.cpp".into(),
+            include_str!("../../templates/harness.cpp").into(),
+        );
+    }
+    files.insert(DESIGN.into(), design.to_json());
+    files
+}
