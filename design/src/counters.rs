@@ -9,7 +9,7 @@ pub const COUNTER_BITS: usize = 28;
 pub const LEVELS: usize = 16;
 
 /// Something of a pick, each value of which has a counter that receives the pick's weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Quantity {
     State(usize),

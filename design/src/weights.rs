@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 
 use bayesfab_model::Evidence;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{Fabric, Signal, Storage};
@@ -70,6 +71,33 @@ impl Fabric {
             .iter()
             .map(|&signal| crate::bits_for(self.values_of(signal)))
             .sum()
+    }
+
+    /// The address for each combination of the signals' values, with the first signal slowest.
+    pub fn addresses(&self, signals: &[Signal]) -> impl Iterator<Item = usize> + use<> {
+        let mut addresses = vec![0];
+        for (position, &signal) in signals.iter().enumerate() {
+            let shift = self.bits_of(&signals[..position]);
+            let fields = (0..self.values_of(signal)).map(|value| value << shift);
+            addresses = addresses
+                .into_iter()
+                .cartesian_product(fields)
+                .map(|(address, field)| address | field)
+                .collect();
+        }
+        addresses.into_iter()
+    }
+
+    /// A variable's distinct row for each row of its table in the model.
+    pub fn rows_in_model_order(&self, variable: usize) -> impl Iterator<Item = usize> {
+        let node = &self.nodes[variable];
+        let parents = node
+            .parents
+            .iter()
+            .map(|&parent| Signal::State(parent))
+            .collect_vec();
+        self.addresses(&parents)
+            .map(|address| node.row_of[address] as usize)
     }
 
     /// The signals that a variable's factor of the weight depends on.

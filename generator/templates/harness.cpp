@@ -6,14 +6,13 @@
 //   'B' u32 chip, u32 host                     set a bit's clocks on the chip, and in 1/256 here
 //   'N' u32 seed, u32 ones                     make the ring oscillators' stand-in high in `ones`/256
 //   'R'                                        drop the PLL's lock for a moment, which resets the chip
-//
-// With a file name as its argument, and if built with --trace, it records a waveform there.
+//   'W'                                        if built with --trace, record to the file that is
+//                                              the program's argument from now on
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <random>
-#include <string>
 #include <vector>
 
 #include "Vtop.h"
@@ -39,7 +38,7 @@ uint32_t read_number() {
 
 class Bench {
 public:
-    explicit Bench(const char* waveform) : top_(&context_) {
+    Bench() : top_(&context_) {
         jitter_ = knob("TOP.top.rings", "jitter");
         locked_ = knob("TOP.top.pll", "locked");
         bit_period_ = knob("TOP.top", "bit_period");
@@ -48,11 +47,14 @@ public:
         top_.i_button = BUTTON_RELEASED;
 #endif
 #if VM_TRACE
-        if (waveform) {
-            context_.traceEverOn(true);
-            top_.trace(&trace_, 99);
-            trace_.open(waveform);
-        }
+        context_.traceEverOn(true);
+        top_.trace(&trace_, 99);
+#endif
+    }
+
+    void record(const char* waveform) {
+#if VM_TRACE
+        trace_.open(waveform);
 #endif
         (void)waveform;
     }
@@ -152,13 +154,14 @@ private:
 }  // namespace
 
 int main(int argc, char** argv) {
-    static Bench bench(argc > 1 ? argv[1] : nullptr);
+    static Bench bench;
     for (;;) {
         switch (getchar()) {
             case 'X': bench.exchange(); break;
             case 'B': bench.set_rates(); break;
             case 'N': bench.set_noise(); break;
             case 'R': bench.reset(); break;
+            case 'W': bench.record(argv[argc - 1]); break;
             case EOF: return 0;
             default: return 1;
         }

@@ -1,0 +1,10 @@
+//! The host's side of a sampler: the link to it, the run loop, and what its counts can be trusted for.
+
+mod device;
+pub mod entropy;
+pub mod fabric;
+pub mod link;
+mod session;
+
+pub use device::{Device, WasReset};
+pub use session::{Job, Outcome, Session};

@@ -35,7 +35,7 @@ struct EntropySampler {
     previous: DFF<Bit>,
     repeats: DFF<Bits<7>>,
     first: DFF<Bit>,
-    matches: DFF<Bits<10>>,
+    alike: DFF<Bits<10>>,
     stuck: DFF<Bit>,
     biased: DFF<Bit>,
     one_clock: Literal<6, 1>,
@@ -61,7 +61,7 @@ impl Logic for EntropySampler {
             closes_window
         );
         dff_setup!(
-            self, clock, previous, repeats, first, matches, stuck, biased
+            self, clock, previous, repeats, first, alike, stuck, biased
         );
         self.o_busy.next = self.busy.q.val();
         self.o_sample.next = self.sampling.q.val();
@@ -83,9 +83,9 @@ impl Logic for EntropySampler {
             }
             if self.opens_window.q.val() {
                 self.first.d.next = self.i_noise.val();
-                self.matches.d.next = self.one_match.val();
+                self.alike.d.next = self.one_match.val();
             } else if self.i_noise.val() == self.first.q.val() {
-                self.matches.d.next = self.matches.q.val() + self.one_match.val();
+                self.alike.d.next = self.alike.q.val() + self.one_match.val();
             }
             if self.closes_window.q.val() && self.index.q.val().get_bit(10) {
                 self.busy.d.next = false;
@@ -95,7 +95,7 @@ impl Logic for EntropySampler {
         if (self.repeats.q.val() & self.repeat_cutoff.val()) == self.repeat_cutoff.val() {
             self.stuck.d.next = true;
         }
-        if (self.matches.q.val() & self.match_cutoff.val()) == self.match_cutoff.val() {
+        if (self.alike.q.val() & self.match_cutoff.val()) == self.match_cutoff.val() {
             self.biased.d.next = true;
         }
         if self.i_start.val() {
@@ -104,7 +104,7 @@ impl Logic for EntropySampler {
             self.opens_window.d.next = true;
             self.closes_window.d.next = false;
             self.repeats.d.next = self.one_repeat.val();
-            self.matches.d.next = self.one_match.val();
+            self.alike.d.next = self.one_match.val();
             self.stuck.d.next = false;
             self.biased.d.next = false;
         }

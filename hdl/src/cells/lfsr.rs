@@ -22,7 +22,7 @@ struct Lfsr<const N: usize> {
     /// The state. Its top byte is what seeding shifts out.
     o_bits: Signal<Out, Bits<N>>,
     state: DFF<Bits<N>>,
-    byte: Literal<8, { SEED_BITS as u64 }>,
+    rotation: Literal<8, { SEED_BITS as u64 }>,
     rest: Constant<Bits<8>>,
     left: Constant<Bits<8>>,
     right: Constant<Bits<8>>,
@@ -35,9 +35,9 @@ impl<const N: usize> Logic for Lfsr<N> {
         self.o_bits.next = self.state.q.val();
         if self.i_step.val() {
             if self.i_seeding.val() {
-                self.state.d.next = (self.state.q.val() << self.byte.val()) | self.i_seed.val();
+                self.state.d.next = (self.state.q.val() << self.rotation.val()) | self.i_seed.val();
             } else {
-                self.state.d.next = ((self.state.q.val() << self.byte.val())
+                self.state.d.next = ((self.state.q.val() << self.rotation.val())
                     | (self.state.q.val() >> self.rest.val()))
                     ^ (self.state.q.val() << self.left.val())
                     ^ (self.state.q.val() >> self.right.val());
@@ -56,7 +56,7 @@ impl<const N: usize> Lfsr<N> {
             i_seed: Signal::default(),
             o_bits: Signal::default(),
             state: DFF::default(),
-            byte: Literal::default(),
+            rotation: Literal::default(),
             rest: shift(N - SEED_BITS),
             left: shift(left),
             right: shift(right),

@@ -1,0 +1,172 @@
+//! Bounds on how far the chip's rounding can move a marginal, however long it runs.
+//!
+//! Weights that are off by factors within a ratio of `e^r` move a probability by at most `r / 4`.
+
+use bayesfab_design::Signal;
+use bayesfab_model::Factor;
+use bayesfab_model::elimination::ln_sum;
+use itertools::Itertools;
+
+use super::Query;
+
+pub(super) struct Bias {
+    fixed: f64,
+    /// The logarithm of the most that raising very light weights can add to the mean weight.
+    ln_raised: f64,
+    /// The most counts that a pick can lose to the roulette and to weights too small for an exponent.
+    lost_counts: f64,
+}
+
+impl Bias {
+    pub fn new(query: &Query, tolerance: f64) -> Self {
+        let fabric = &query.design.fabric;
+        let step = fabric.format.ln_step();
+        let range = |errors: &[Option<f64>]| {
+            let (low, high) = errors
+                .iter()
+                .flatten()
+                .copied()
+                .minmax()
+                .into_option()
+                .unwrap_or_default();
+            // A larger error is a raised weight, which is bounded by its mass instead.
+            high.min(step / 2.0) - low.min(step / 2.0)
+        };
+        let mut tables = query
+            .tables
+            .iter()
+            .map(|table| range(&table.ln_errors))
+            .sum::<f64>()
+            / 4.0;
+        let ln_heaviest: f64 = query.tables.iter().map(|table| table.ln_heaviest).sum();
+        let raised = query
+            .tables
+            .iter()
+            .filter_map(|table| Some((table.ln_floor? - table.ln_heaviest).exp()));
+        let mut ln_raised = ln_heaviest + raised.sum::<f64>().ln();
+        if tables + (ln_raised - query.moments.ln_mean.ln_value).exp() > tolerance / 5.0
+            && let Some(exact) = by_elimination(query)
+        {
+            (tables, ln_raised) = (exact, f64::NEG_INFINITY);
+        }
+        let missed = |luck_bits: usize| (-(luck_bits as f64)).exp2();
+        let matches: f64 = fabric
+            .arbiter
+            .rounds
+            .iter()
+            .map(|round| missed(round.bits))
+            .sum();
+        let lost_counts =
+            missed(fabric.arbiter.roulette.bits + 1) + fabric.shape.batch() as f64 * missed(31);
+        Self {
+            fixed: tables + dither(query) + matches + tail(query),
+            ln_raised,
+            lost_counts,
+        }
+    }
+
+    /// What is left whatever the draws turn out to be.
+    pub fn least(&self) -> f64 {
+        self.fixed
+    }
+
+    pub fn given(&self, ln_mean_weight: f64, counts_a_pick: f64) -> f64 {
+        self.fixed + (self.ln_raised - ln_mean_weight).exp() + self.lost_counts / counts_a_pick
+    }
+}
+
+fn dither(query: &Query) -> f64 {
+    let fabric = &query.design.fabric;
+    let (one, dithers) = (1u32 << fabric.format.fraction_bits, &fabric.arbiter.dithers);
+    let ln_error = |fraction: u32| {
+        let carries = dithers.partition_point(|dither| dither + fraction >= one);
+        (carries as f64 / dithers.len() as f64).ln_1p()
+            - f64::from(fraction) * fabric.format.ln_step()
+    };
+    let (low, high) = (0..one)
+        .map(ln_error)
+        .minmax()
+        .into_option()
+        .unwrap_or_default();
+    (high - low) / 4.0
+}
+
+/// Variables drawn after the pick have no weight to correct them, and pass their errors down.
+fn tail(query: &Query) -> f64 {
+    let nodes = &query.design.fabric.nodes;
+    let (mut errors, mut total) = (vec![0.0; nodes.len()], 0.0);
+    for &variable in query.design.network.topological_order() {
+        let node = &nodes[variable];
+        if !node.in_lane && query.evidence.state(variable).is_none() {
+            let own = node.rounding_distance();
+            total += own;
+            errors[variable] = f64::min(
+                total,
+                own + node
+                    .parents
+                    .iter()
+                    .map(|&parent| errors[parent])
+                    .sum::<f64>(),
+            );
+        }
+    }
+    errors.into_iter().fold(0.0, f64::max)
+}
+
+/// The tables' errors weighted by the posterior, through the χ² divergence that they cause.
+fn by_elimination(query: &Query) -> Option<f64> {
+    let (network, fabric) = (&query.design.network, &query.design.fabric);
+    let variables = fabric.nodes.len();
+    let index = |signal: &Signal| match *signal {
+        Signal::State(variable) => variable,
+        Signal::Row(variable) => variables + variable,
+    };
+    let rows = (0..variables).map(|variable| fabric.values_of(Signal::Row(variable)));
+    let cardinalities = network
+        .cardinalities()
+        .into_iter()
+        .chain(rows)
+        .collect_vec();
+    let mut posterior = network.factors(query.evidence);
+    for signal in fabric.tables.iter().flat_map(|table| &table.scope).unique() {
+        if let Signal::Row(variable) = *signal {
+            let pairs = fabric
+                .rows_in_model_order(variable)
+                .cartesian_product(0..cardinalities[index(signal)]);
+            let scope = fabric.nodes[variable]
+                .parents
+                .iter()
+                .copied()
+                .chain([index(signal)])
+                .collect();
+            posterior.push(Factor {
+                scope,
+                ln_values: pairs
+                    .map(|(row, value)| f64::from(row == value).ln())
+                    .collect(),
+            });
+        }
+    }
+    let ln_moment = |power: f64| {
+        let errors = fabric
+            .tables
+            .iter()
+            .zip(&query.tables)
+            .map(|(table, rounded)| {
+                let ln_values = fabric
+                    .addresses(&table.scope)
+                    .map(|address| power * rounded.ln_errors[address].unwrap_or(0.0));
+                Factor {
+                    scope: table.scope.iter().map(index).collect(),
+                    ln_values: ln_values.collect(),
+                }
+            });
+        let bound = ln_sum(
+            &cardinalities,
+            &posterior.iter().cloned().chain(errors).collect_vec(),
+        );
+        bound.exact.then_some(bound.ln_value)
+    };
+    let divergence = (ln_moment(2.0)? + ln_moment(0.0)? - 2.0 * ln_moment(1.0)?).exp_m1();
+    Some((divergence.max(0.0) + 1e-11).sqrt() / 2.0)
+}

@@ -1,0 +1,187 @@
+//! From counts to marginals with error bars.
+
+use std::collections::BTreeMap;
+
+use bayesfab_design::{Fabric, LEVELS, Quantity};
+
+use super::Query;
+use super::bias::Bias;
+use crate::Outcome;
+
+/// The chance that sampling noise takes any marginal past its error bar. As much again is left for
+/// the candidates that were never seen.
+const MISS: f64 = 0.005;
+
+/// The counts of some jobs, in units of one count at scale `unit`.
+#[derive(Clone)]
+pub(super) struct Counts {
+    unit: i64,
+    states: Vec<Vec<f64>>,
+    /// The total of the picks that weigh each power of two.
+    levels: BTreeMap<i64, f64>,
+    picks: u64,
+    /// The picks, each counted as one count of its job.
+    pick_units: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub probability: f64,
+    /// With 99% confidence, every probability is within its error of the truth.
+    pub error: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Posterior {
+    /// For each variable that is not observed, an estimate for each state.
+    pub marginals: Vec<Option<Vec<Estimate>>>,
+    pub effective_samples: f64,
+    /// The largest error, and its parts beside sampling noise.
+    pub error: f64,
+    pub(super) bias: f64,
+    pub(super) unseen: f64,
+    /// Whether the mean weight is as the model says, where that can be worked out.
+    pub(super) is_consistent: bool,
+}
+
+impl Counts {
+    pub fn new(fabric: &Fabric, unit: i64) -> Self {
+        let states = fabric
+            .nodes
+            .iter()
+            .map(|node| vec![0.0; node.states()])
+            .collect();
+        Self {
+            unit,
+            states,
+            levels: BTreeMap::new(),
+            picks: 0,
+            pick_units: 0.0,
+        }
+    }
+
+    pub fn add(&mut self, fabric: &Fabric, scale: i64, outcome: &Outcome) {
+        let shift = self.unit - scale;
+        let worth = (shift as f64).exp2();
+        for (quantity, offset) in fabric.banks.iter().flat_map(|bank| bank.slots()) {
+            let counts = outcome.words[offset..]
+                .iter()
+                .map(|&count| f64::from(count) * worth);
+            match quantity {
+                Quantity::State(variable) => self.states[variable]
+                    .iter_mut()
+                    .zip(counts)
+                    .for_each(|(total, count)| *total += count),
+                Quantity::Level => {
+                    for (level, count) in (shift..)
+                        .zip(counts.take(LEVELS))
+                        .filter(|(_, count)| *count > 0.0)
+                    {
+                        *self.levels.entry(level).or_default() += count;
+                    }
+                }
+            }
+        }
+        let picks = fabric.picks(outcome.cycles) * fabric.shape.groups;
+        self.picks += picks as u64;
+        self.pick_units += picks as f64 * worth;
+    }
+
+    pub fn picks(&self) -> u64 {
+        self.picks
+    }
+
+    /// The level of the heaviest pick, as a job at `scale` would count it.
+    pub fn highest_level(&self, scale: i64) -> Option<i64> {
+        self.levels
+            .last_key_value()
+            .map(|(level, _)| level + scale - self.unit)
+    }
+
+    /// The largest sum of squares that picks of this total weight can have: they are the heaviest.
+    fn squares_within(&self, mut weight: f64) -> f64 {
+        let squares = self.levels.iter().rev().map(|(&level, &total)| {
+            let part = total.min(weight);
+            weight -= part;
+            part * (level as f64).exp2()
+        });
+        squares.sum()
+    }
+
+    /// `None` until some pick has had weight.
+    pub fn posterior(&self, query: &Query, bias: &Bias) -> Option<Posterior> {
+        let total: f64 = self.levels.values().sum();
+        let heaviest = (*self.levels.last_key_value()?.0 as f64).exp2();
+        let squares = self.squares_within(total);
+        let proposals = self.picks as f64 * query.design.fabric.shape.batch() as f64;
+        let ln_mean = (total / proposals).ln() - query.ln_counts(self.unit);
+        let known = query.moments.ln_mean;
+        let unseen = query.moments.unseen(proposals, ln_mean.min(known.ln_value));
+        let bias = bias.given(ln_mean, total / self.pick_units);
+
+        let is_estimated = |variable: &usize| query.evidence.state(*variable).is_none();
+        let tests = |variable: usize| {
+            if self.states[variable].len() > 2 {
+                self.states[variable].len()
+            } else {
+                1
+            }
+        };
+        let ln_odds = (2.0
+            * (0..self.states.len())
+                .filter(is_estimated)
+                .map(tests)
+                .sum::<usize>()
+                .max(1) as f64
+            / MISS)
+            .ln();
+        // Bernstein's inequality, with the variance at its worst for the rarer of a state and its complement.
+        let noise =
+            |variance: f64| ((2.0 * ln_odds * variance).sqrt() + ln_odds * heaviest / 3.0) / total;
+        let estimate = |&count: &f64| {
+            let rarer = (count / total).min(1.0 - count / total).max(0.0);
+            let own = self.squares_within(rarer * total);
+            let variance = (1.0 - rarer).powi(2) * own + rarer.powi(2) * (squares - own);
+            Estimate {
+                probability: count / total,
+                error: (noise(variance) + unseen + bias).min(1.0),
+            }
+        };
+        let marginal = |variable: usize| {
+            is_estimated(&variable).then(|| self.states[variable].iter().map(estimate).collect())
+        };
+        let marginals: Vec<Option<Vec<Estimate>>> = (0..self.states.len()).map(marginal).collect();
+        let error = marginals
+            .iter()
+            .flatten()
+            .flatten()
+            .map(|estimate| estimate.error)
+            .fold(0.0, f64::max);
+        let excess = (ln_mean - known.ln_value).exp_m1();
+        let is_consistent = if known.exact { excess.abs() } else { excess }
+            <= 2.0 * noise(squares) + unseen + 0.02 + 4.0 * bias;
+        Some(Posterior {
+            marginals,
+            effective_samples: total * total / squares,
+            error,
+            bias,
+            unseen,
+            is_consistent,
+        })
+    }
+}
+
+impl Posterior {
+    /// Whether two estimates of one posterior can both be within their errors, with room to spare.
+    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+        let pairs = self
+            .marginals
+            .iter()
+            .flatten()
+            .flatten()
+            .zip(other.marginals.iter().flatten().flatten());
+        pairs
+            .into_iter()
+            .all(|(a, b)| (a.probability - b.probability).abs() <= a.error + b.error)
+    }
+}

@@ -1,0 +1,158 @@
+//! From evidence to what the chip must be loaded with.
+
+use std::f64::consts::LN_2;
+
+use bayesfab_design::bus::{self, Write};
+use bayesfab_design::{Contents, Design, EXPONENT_OF_ONE_COUNT, WeightTable};
+use bayesfab_model::{Evidence, InputError, check_possible};
+use itertools::Itertools;
+
+use super::moments::Moments;
+
+/// The scale register's highest value.
+pub(super) const FINEST_SCALE: i64 = 63;
+
+pub struct Query<'a> {
+    pub(super) design: &'a Design,
+    pub(super) evidence: &'a Evidence,
+    pub(super) moments: Moments,
+    pub(super) tables: Vec<Rounded>,
+}
+
+/// A table of log-weights as the chip holds it.
+pub(super) struct Rounded {
+    entries: Vec<u32>,
+    /// What the entries add to every log-weight, rounding aside.
+    ln_offset: f64,
+    pub ln_heaviest: f64,
+    /// For each address, what is added beside that. `None` where no candidate of any weight goes.
+    pub ln_errors: Vec<Option<f64>>,
+    /// What a weight too light for the table's range is raised to, if there is one.
+    pub ln_floor: Option<f64>,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(design: &'a Design, evidence: &'a Evidence) -> Result<Self, InputError> {
+        let name = |variable: usize| design.network.variables()[variable].name.as_str();
+        if let Some((variable, _)) = evidence
+            .iter()
+            .find(|&(variable, _)| !design.fabric.nodes[variable].observable)
+        {
+            return Err(InputError::new(format!(
+                "evidence on {:?} is not supported by this design, whose observable variables are: {}\n\
+                 help: generate it again with that variable among `--observable`",
+                name(variable),
+                design.fabric.observables().map(name).join(", ")
+            )));
+        }
+        check_possible(&design.network, evidence)?;
+        let tables = design
+            .fabric
+            .tables
+            .iter()
+            .map(|table| round(design, table, evidence))
+            .collect();
+        Ok(Self {
+            design,
+            evidence,
+            moments: Moments::new(design, evidence),
+            tables,
+        })
+    }
+
+    /// The logarithm of the counts that a weight of one is worth.
+    pub(super) fn ln_counts(&self, scale: i64) -> f64 {
+        self.tables.iter().map(|table| table.ln_offset).sum::<f64>()
+            + (scale - EXPONENT_OF_ONE_COUNT) as f64 * LN_2
+    }
+
+    /// The scale at which the picks that matter are worth some tens of counts: far from both the
+    /// counters' highest level and the roulette below their lowest.
+    pub(super) fn first_scale(&self) -> i64 {
+        let batch = self.design.fabric.shape.batch() as f64;
+        let mean = (self.moments.ln_mean.ln_value + batch.ln() + self.ln_counts(0)) / LN_2;
+        let typical = mean + self.moments.spread(batch).log2();
+        let scale = (5.0 - typical).max(-3.0 - mean).min(10.0 - typical);
+        (scale.round() as i64).min(FINEST_SCALE)
+    }
+
+    /// The tables, the scale and the evidence.
+    pub(super) fn setup(&self, scale: i64) -> Vec<Write> {
+        let fabric = &self.design.fabric;
+        let mut writes = Vec::new();
+        for (table, rounded) in fabric.tables.iter().zip(&self.tables) {
+            if let Contents::Loaded { offset, .. } = table.contents {
+                let words = rounded.entries.clone();
+                writes.push(Write {
+                    address: bus::TABLES + offset,
+                    bytes: fabric.format.bits().div_ceil(8),
+                    words,
+                });
+            }
+        }
+        let evidence = fabric.observables().map(|variable| {
+            self.evidence
+                .state(variable)
+                .map_or(0, |state| 2 * state as u32 + 1)
+        });
+        writes.push(Write {
+            address: bus::SCALE,
+            bytes: 4,
+            words: [scale as u32].into_iter().chain(evidence).collect(),
+        });
+        writes
+    }
+
+    /// What a user's own driver must write before it starts a run.
+    pub fn initial_setup(&self) -> Vec<Write> {
+        self.setup(self.first_scale())
+    }
+}
+
+fn round(design: &Design, table: &WeightTable, evidence: &Evidence) -> Rounded {
+    let format = design.fabric.format;
+    let mut ln_weights = design
+        .fabric
+        .ln_weights(&table.scope, &table.variables, evidence);
+    // Addresses past the last that a candidate can have need not be sent.
+    let reachable = ln_weights
+        .iter()
+        .rposition(Option::is_some)
+        .map_or(1, |last| last + 1);
+    ln_weights
+        .iter_mut()
+        .for_each(|ln_weight| *ln_weight = ln_weight.filter(|ln_weight| ln_weight.is_finite()));
+    let finite = || ln_weights.iter().flatten().copied();
+    let (ln_lightest, ln_heaviest) = finite().minmax().into_option().unwrap_or_default();
+    let (entries, ln_offset, ln_floor) = match &table.contents {
+        Contents::Fixed(entries) => (entries.clone(), -ln_lightest, None),
+        Contents::Loaded { .. } => {
+            let ln_offset = f64::from((1u32 << format.bits()) - 1) * format.ln_step() - ln_heaviest;
+            let entry = |ln_weight: f64| {
+                (((ln_weight + ln_offset) / format.ln_step()).round() as u32).max(format.lightest())
+            };
+            let ln_floor = f64::from(format.lightest()) * format.ln_step() - ln_offset;
+            let entries = ln_weights[..reachable]
+                .iter()
+                .map(|ln_weight| ln_weight.map_or(0, entry))
+                .collect();
+            (
+                entries,
+                ln_offset,
+                (ln_lightest < ln_floor).then_some(ln_floor),
+            )
+        }
+    };
+    let error = |(address, ln_weight): (usize, &Option<f64>)| {
+        ln_weight
+            .map(|ln_weight| f64::from(entries[address]) * format.ln_step() - ln_offset - ln_weight)
+    };
+    let ln_errors = ln_weights.iter().enumerate().map(error).collect();
+    Rounded {
+        entries,
+        ln_offset,
+        ln_heaviest,
+        ln_errors,
+        ln_floor,
+    }
+}

@@ -1,0 +1,293 @@
+//! The run loop: rounds of one job on each device, until the answer is good enough.
+//!
+//! Each job's length and seed follow from the counts before it, never from the clock, so any device
+//! gives the same answer for the same seed.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use bayesfab_design::bus::{self, status};
+use bayesfab_model::InputError;
+use itertools::Itertools;
+
+use super::bias::Bias;
+use super::estimate::Counts;
+use super::query::FINEST_SCALE;
+use super::{Posterior, Query};
+use crate::{Job, Outcome, Session, entropy};
+
+/// Variables drawn in the first job at most, and in any: a fraction of a second, and a second or
+/// two, on the golden model.
+const FIRST_JOB_DRAWS: f64 = 6e8;
+const JOB_DRAWS: f64 = 2e9;
+/// With picks of some tens of counts, this many leave the counters half empty.
+const JOB_PICKS: f64 = 2e6;
+/// Effective samples times the squared tolerance that most queries turn out to need.
+const USUAL_NEED: f64 = 14.0;
+/// How far the scale drops after an overflow, and rises while weights are too light to count.
+pub(super) const RESCALE: i64 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Stop {
+    pub tolerance: f64,
+    /// Run for just this long, on each device, instead of to the tolerance.
+    pub cycles: Option<u64>,
+    /// Give up once the tolerance is seen to be further off than this.
+    pub time_limit: Duration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    /// `None` if no candidate had any weight.
+    pub posterior: Option<Posterior>,
+    /// Why the answer cannot be trusted, and what to try. `None` if it has converged.
+    pub doubt: Option<String>,
+    /// On the device that took the most.
+    pub cycles: u64,
+    pub proposals: u64,
+    pub(super) scale: i64,
+    pub(super) picks: u64,
+}
+
+struct Sampler<'a> {
+    query: &'a Query<'a>,
+    bias: Bias,
+    stop: Stop,
+    seed: u64,
+    jobs: u64,
+    finest_scale: i64,
+    pooled: Counts,
+    by_device: Vec<Counts>,
+    run: Run,
+}
+
+/// Samples until `stop`. `progress` sees the answer so far after each round.
+pub fn run(
+    sessions: &mut [Session],
+    query: &Query,
+    stop: Stop,
+    seed: u64,
+    progress: &mut dyn FnMut(&Run),
+) -> Result<Run> {
+    let bias = Bias::new(query, stop.tolerance);
+    let fabric = &query.design.fabric;
+    let shortest = (fabric.warm_up + fabric.shape.period) as u64;
+    match stop.cycles {
+        Some(cycles) if cycles < shortest => {
+            bail!(InputError::new(format!(
+                "{cycles} cycles end within this design's warm-up\nhelp: give `--cycles {shortest}` or more"
+            )))
+        }
+        None if bias.least() > 0.9 * stop.tolerance => bail!(InputError::new(format!(
+            "a tolerance of {0} is not supported by this design, whose rounding may reach {1:.1e}\n\
+             help: generate it again with `--tolerance {0}`",
+            stop.tolerance,
+            bias.least()
+        ))),
+        _ => {}
+    }
+    let scale = query.first_scale();
+    let counts = Counts::new(fabric, scale);
+    let mut sampler = Sampler {
+        query,
+        bias,
+        stop,
+        seed,
+        jobs: 0,
+        finest_scale: if query.moments.ln_mean.exact {
+            scale
+        } else {
+            FINEST_SCALE
+        },
+        by_device: vec![counts.clone(); sessions.len()],
+        pooled: counts,
+        run: Run {
+            scale,
+            ..Run::default()
+        },
+    };
+    let started = Instant::now();
+    while let Some(cycles) = sampler.next_length(started.elapsed()) {
+        sampler.round(sessions, cycles)?;
+        progress(&sampler.run);
+    }
+    Ok(sampler.run)
+}
+
+impl Sampler<'_> {
+    /// The picks that the tolerance should take in all.
+    fn picks_needed(&self) -> f64 {
+        let spread = self
+            .query
+            .moments
+            .spread(self.query.design.fabric.shape.batch() as f64);
+        match &self.run.posterior {
+            Some(posterior) => {
+                let room = (self.stop.tolerance - posterior.bias).max(0.1 * self.stop.tolerance);
+                1.1 * self.pooled.picks() as f64
+                    * ((posterior.error - posterior.bias) / room).max(1.0).powi(2)
+            }
+            None => USUAL_NEED * spread / (self.stop.tolerance - self.bias.least()).powi(2),
+        }
+    }
+
+    /// The next job's clocks, or `None` to stop.
+    fn next_length(&self, elapsed: Duration) -> Option<u32> {
+        let fabric = &self.query.design.fabric;
+        let (shape, warm_up) = (fabric.shape, fabric.warm_up as u64);
+        let draws_a_pick = (shape.lanes() * shape.period * fabric.nodes.len()) as f64;
+        let draws = if self.jobs == 0 && self.stop.cycles.is_none() {
+            FIRST_JOB_DRAWS
+        } else {
+            JOB_DRAWS
+        };
+        let addressable = (u64::from(bus::MAX_CYCLES) - warm_up) / shape.period as u64;
+        let most = (draws / draws_a_pick)
+            .min(JOB_PICKS)
+            .min(addressable as f64)
+            .ceil() as u64;
+        let picks = match self.stop.cycles {
+            Some(cycles) => cycles.checked_sub(self.run.cycles + warm_up)? / shape.period as u64,
+            None => {
+                let (needed, done) = (self.picks_needed(), self.pooled.picks() as f64);
+                // Early on, the picks needed are overestimated.
+                let is_far_off = elapsed > self.stop.time_limit / 50
+                    && elapsed.as_secs_f64() * needed / done
+                        > 20.0 * self.stop.time_limit.as_secs_f64();
+                if self.jobs > 0
+                    && (self.run.doubt.is_none()
+                        || is_far_off
+                        || elapsed > self.stop.time_limit
+                        || self.is_faulty())
+                {
+                    return None;
+                }
+                let wanted = (needed - done).max(0.1 * done).min(if done > 0.0 {
+                    8.0 * done
+                } else {
+                    f64::INFINITY
+                });
+                (wanted / (shape.groups * self.by_device.len()) as f64).max(64.0) as u64
+            }
+        };
+        (picks > 0).then(|| (warm_up + picks.min(most) * shape.period as u64) as u32)
+    }
+
+    fn round(&mut self, sessions: &mut [Session], cycles: u32) -> Result<()> {
+        let (query, fabric) = (self.query, &self.query.design.fabric);
+        // Where the mean weight is only bounded, the first scale can be far too coarse. Its jobs were a pilot.
+        if self.jobs > 0
+            && self.run.scale < self.finest_scale
+            && self.pooled.highest_level(self.run.scale) < Some(RESCALE)
+        {
+            self.run.scale = self.finest_scale.min(self.run.scale + 2 * RESCALE);
+            self.pooled = Counts::new(fabric, self.run.scale);
+            self.by_device.fill(self.pooled.clone());
+        }
+        let (seed, scale) = (self.seed, self.run.scale);
+        let results = std::thread::scope(|scope| {
+            let jobs = (self.jobs..).zip(sessions).map(|(job, session)| {
+                scope.spawn(move || {
+                    sample(
+                        session,
+                        query,
+                        &entropy::expand(seed, job, fabric.seed_bytes()),
+                        cycles,
+                        scale,
+                    )
+                })
+            });
+            jobs.collect_vec()
+                .into_iter()
+                .map(|job| job.join().expect("a job does not panic"))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        self.jobs += results.len() as u64;
+        for ((used, outcome), counts) in results.iter().zip(&mut self.by_device) {
+            counts.add(fabric, *used, outcome);
+            self.pooled.add(fabric, *used, outcome);
+            self.run.proposals +=
+                (fabric.picks(cycles) * fabric.shape.groups * fabric.shape.batch()) as u64;
+        }
+        let coarsest = results.iter().map(|(used, _)| *used).fold(scale, i64::min);
+        if coarsest < scale {
+            (self.run.scale, self.finest_scale) = (coarsest, coarsest);
+        }
+        self.run.cycles += u64::from(cycles) * (1 + (scale - coarsest) / RESCALE) as u64;
+        self.run.picks = self.pooled.picks();
+        self.run.posterior = self.pooled.posterior(query, &self.bias);
+        self.run.doubt = self.doubt();
+        Ok(())
+    }
+
+    fn is_faulty(&self) -> bool {
+        let separate = self
+            .by_device
+            .iter()
+            .filter_map(|counts| counts.posterior(self.query, &self.bias))
+            .collect_vec();
+        separate.iter().any(|posterior| !posterior.is_consistent)
+            || separate
+                .iter()
+                .tuple_combinations()
+                .any(|(a, b)| !a.agrees_with(b))
+    }
+
+    fn doubt(&self) -> Option<String> {
+        let tolerance = self.stop.tolerance;
+        let longer = if self.stop.cycles.is_some() {
+            "more `--cycles`"
+        } else {
+            "a longer `--time-limit`"
+        };
+        let remedy = format!(
+            "try {longer}, a wider `--tolerance`, less evidence, or a board with `--fill max`"
+        );
+        let Some(posterior) = &self.run.posterior else {
+            return Some(format!(
+                "no candidate has matched the evidence, which is too rare for the lanes; {remedy}"
+            ));
+        };
+        if self.is_faulty() {
+            return Some("a device's counts disagree with the model or with another device; try `bayesfab verify`, or another board".into());
+        }
+        let cause = match posterior {
+            _ if posterior.error <= tolerance => return None,
+            _ if posterior.unseen > tolerance / 2.0 => {
+                "candidates too rare to have come up could outweigh those that did"
+            }
+            _ if posterior.bias > tolerance / 2.0 => {
+                "the chip's rounding could matter at this tolerance"
+            }
+            _ => "there are too few effective samples",
+        };
+        Some(format!(
+            "errors reach {:.2e}, against a tolerance of {tolerance}: {cause}; {remedy}",
+            posterior.error
+        ))
+    }
+}
+
+/// One job, and the scale at which it fitted the counters. After an overflow the same candidates
+/// are counted again more coarsely: dropping the job would drop just the heaviest weights.
+fn sample(
+    session: &mut Session,
+    query: &Query,
+    states: &[u8],
+    cycles: u32,
+    finest: i64,
+) -> Result<(i64, Outcome)> {
+    for scale in (0..16).map(|step| finest - step * RESCALE) {
+        let job = Job {
+            setup: &query.setup(scale),
+            seed: Some(states),
+            cycles,
+            words: query.design.fabric.counter_words(),
+        };
+        let outcome = session.run(job)?;
+        if outcome.status & (status::OVERFLOW | status::TOO_HEAVY) == 0 {
+            return Ok((scale, outcome));
+        }
+    }
+    bail!("the device reports an overflow at every scale; try `bayesfab verify`, or another board")
+}

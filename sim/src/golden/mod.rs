@@ -1,0 +1,192 @@
+//! The golden model: what the chip must answer, worked out from the design's data alone.
+
+mod arbiter;
+mod columns;
+mod group;
+
+use anyhow::{Result, bail};
+use bayesfab_design::bus::{self, REGION_SHIFT, Read, Write, status};
+use bayesfab_design::{COUNTER_BITS, Contents, Design, Fabric, Lfsr};
+use bayesfab_host::Device;
+
+use arbiter::Chain;
+use columns::Drawer;
+use group::{Group, Settings};
+
+pub struct Golden {
+    fabric: Fabric,
+    hash: u32,
+    drawers: Vec<Drawer>,
+    settings: Settings,
+    /// In the order of the seed chain.
+    generators: Vec<u128>,
+    chain: Chain,
+    counters: Vec<u32>,
+    flags: u32,
+    cycles: u32,
+}
+
+impl Golden {
+    pub fn new(design: &Design) -> Self {
+        let fabric = design.fabric.clone();
+        let tables = fabric.tables.iter().map(|table| match &table.contents {
+            Contents::Fixed(entries) => entries.clone(),
+            Contents::Loaded { .. } => vec![0; 1 << fabric.bits_of(&table.scope)],
+        });
+        Self {
+            hash: design.hash(),
+            drawers: fabric.nodes.iter().map(Drawer::new).collect(),
+            settings: Settings {
+                tables: tables.collect(),
+                scale: 0,
+                evidence: vec![None; fabric.nodes.len()],
+                order: design.network.topological_order().into(),
+            },
+            generators: vec![0; fabric.seed_chain().count()],
+            chain: Chain::default(),
+            counters: vec![0; fabric.counter_words()],
+            flags: 0,
+            cycles: 0,
+            fabric,
+        }
+    }
+
+    fn write(&mut self, write: &Write) -> Result<()> {
+        let words = (write.address..).zip(
+            write
+                .words
+                .iter()
+                .map(|word| word & (u32::MAX >> (32 - 8 * write.bytes))),
+        );
+        match write.address >> REGION_SHIFT << REGION_SHIFT {
+            bus::START => words.for_each(|(_, cycles)| self.run(cycles)),
+            bus::SEED => self.seed(&write.words),
+            bus::SCALE => {
+                let observables: Vec<_> = self.fabric.observables().collect();
+                for (address, word) in words {
+                    match address.checked_sub(bus::EVIDENCE) {
+                        Some(index) => {
+                            self.settings.evidence[observables[index as usize]] =
+                                (word & 1 == 1).then_some((word >> 1) as u16)
+                        }
+                        None => self.settings.scale = word as i32,
+                    }
+                }
+            }
+            bus::TABLES.. => {
+                for (table, entries) in self.fabric.tables.iter().zip(&mut self.settings.tables) {
+                    let Contents::Loaded { offset, .. } = table.contents else {
+                        continue;
+                    };
+                    for (address, word) in words.clone() {
+                        if let Some(entry) =
+                            entries.get_mut(address.wrapping_sub(bus::TABLES + offset) as usize)
+                        {
+                            *entry = word;
+                        }
+                    }
+                }
+            }
+            _ => bail!(
+                "the golden model has no ring oscillators, nor anything else at {:#x}",
+                write.address
+            ),
+        }
+        Ok(())
+    }
+
+    /// Shifts bytes into the low end of all the generators, laid end to end.
+    fn seed(&mut self, bytes: &[u32]) {
+        let lfsrs: Vec<Lfsr> = self.fabric.seed_chain().collect();
+        let fresh = bytes
+            .iter()
+            .rev()
+            .flat_map(|byte| (0..8).map(move |bit| u128::from(byte >> bit & 1)));
+        let old = lfsrs
+            .iter()
+            .zip(&self.generators)
+            .flat_map(|(lfsr, state)| (0..lfsr.bits).map(move |bit| state >> bit & 1));
+        let mut bits = fresh.chain(old);
+        let state = |lfsr: &Lfsr| {
+            bits.by_ref()
+                .take(lfsr.bits)
+                .enumerate()
+                .map(|(place, bit)| bit << place)
+                .sum()
+        };
+        self.generators = lfsrs.iter().map(state).collect();
+        self.chain = Chain::default();
+    }
+
+    fn run(&mut self, cycles: u32) {
+        let shape = self.fabric.shape;
+        self.cycles = (cycles & bus::MAX_CYCLES) / shape.period as u32 * shape.period as u32;
+        self.flags = 0;
+        self.counters.fill(0);
+        let each = self.generators.len() / shape.groups;
+        for (index, generators) in self.generators.chunks_mut(each).enumerate() {
+            let mut group = Group::new(&self.fabric, &self.drawers, &self.settings, generators);
+            let counted = group.run(self.cycles, (index == 0).then_some(&mut self.chain));
+            self.flags |= if counted.too_heavy {
+                status::TOO_HEAVY
+            } else {
+                0
+            };
+            for (total, count) in self.counters.iter_mut().zip(counted.counters) {
+                self.flags |= if count >> COUNTER_BITS > 0 {
+                    status::OVERFLOW
+                } else {
+                    0
+                };
+                *total += (count % (1 << COUNTER_BITS)) as u32;
+            }
+        }
+    }
+
+    fn read(&self, address: u32) -> u32 {
+        match address {
+            bus::VERSION => bus::IDENTITY,
+            bus::HASH => self.hash,
+            bus::STATUS => {
+                self.flags
+                    | if self.chain.states.is_some() {
+                        status::CHAIN_STARTED
+                    } else {
+                        0
+                    }
+            }
+            bus::CYCLES => self.cycles,
+            bus::COUNTERS..bus::START => self
+                .counters
+                .get((address - bus::COUNTERS) as usize)
+                .copied()
+                .unwrap_or(0),
+            bus::DRAW..bus::SCALE => {
+                let states = self
+                    .fabric
+                    .nodes
+                    .iter()
+                    .zip(self.chain.states.iter().flatten());
+                let bits = states.flat_map(|(node, state)| {
+                    (0..node.state_bits()).map(move |bit| u32::from(state >> bit & 1))
+                });
+                bits.skip(32 * (address - bus::DRAW) as usize)
+                    .take(32)
+                    .enumerate()
+                    .map(|(place, bit)| bit << place)
+                    .sum()
+            }
+            _ => 0,
+        }
+    }
+}
+
+impl Device for Golden {
+    fn exchange(&mut self, writes: &[Write], _pause: u32, read: Read) -> Result<Vec<u32>> {
+        writes.iter().try_for_each(|write| self.write(write))?;
+        Ok((read.address..)
+            .take(read.count)
+            .map(|address| self.read(address))
+            .collect())
+    }
+}

@@ -1,0 +1,159 @@
+//! The command line. The comments here are the help text.
+
+use std::path::PathBuf;
+
+use bayesfab_generator::{Fill, MIN_TOLERANCE};
+use bayesfab_model::Format;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub const DEFAULT_BOARD: &str = "ecp5";
+
+/// Turns a probabilistic model into a sampler on an open-toolchain FPGA.
+#[derive(Parser)]
+#[command(version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object; progress and notes go to standard error
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a self-contained FPGA project; needs no FPGA tool
+    Gen(Generate),
+    /// Build a project's bitstream, changing lanes and clock if timing needs it
+    Build { dir: PathBuf },
+    /// Run a project's RTL in Verilator against the golden model, bit for bit
+    Verify { dir: PathBuf },
+    /// Load a project's bitstream with openFPGALoader
+    Flash {
+        dir: PathBuf,
+        /// Write the board's flash memory, so that the design survives power-off
+        #[arg(long)]
+        persistent: bool,
+    },
+    /// Sample a model or a project, and print the posterior
+    Run(Run),
+    /// Be a virtual board: the RTL in Verilator behind a pseudo-terminal, whose path is printed
+    Serve { dir: PathBuf },
+    /// Save raw samples of a board's ring oscillators, one to a byte
+    Entropy(Entropy),
+    /// List the boards
+    Boards,
+    /// Say which tools and serial ports are found, and how to get the rest
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// A Bayesian network; without one, a bundled example
+    pub model: Option<PathBuf>,
+    #[command(flatten)]
+    pub planning: Planning,
+    /// The project's folder [default: build/MODEL-BOARD]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// The variables that can be given evidence without a rebuild; fewer gives smaller lanes [default: all]
+    #[arg(long, value_name = "A,B")]
+    pub observable: Vec<String>,
+    /// Write the sampler alone, with a Wishbone port, for a design of your own
+    #[arg(long)]
+    pub core: bool,
+    #[command(flatten)]
+    pub question: Question,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A model's file, or a project's folder
+    #[arg(value_name = "MODEL|DIR")]
+    pub target: PathBuf,
+    #[command(flatten)]
+    pub planning: Planning,
+    #[command(flatten)]
+    pub question: Question,
+    /// golden, verilator, board or a serial port; repeat it to pool devices [default: golden]
+    #[arg(long, value_name = "DEVICE")]
+    pub on: Vec<String>,
+    /// Sample for this many clock cycles instead of to the tolerance
+    #[arg(long, value_name = "N")]
+    pub cycles: Option<u64>,
+    /// The same seed gives the same answer on every device [default: fresh, and reported]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Give up if the tolerance needs longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    pub time_limit: u32,
+    /// Save draws from the posterior as CSV
+    #[arg(long, value_name = "FILE")]
+    pub draws: Option<PathBuf>,
+    /// How many draws to save
+    #[arg(long, value_name = "N", default_value_t = 1000, requires = "draws")]
+    pub draw_count: usize,
+}
+
+/// How a model becomes a design.
+#[derive(Args)]
+pub struct Planning {
+    /// A name from `bayesfab boards`, or a board's TOML file [default: ecp5]
+    #[arg(long)]
+    pub board: Option<String>,
+    /// How much of the chip to use [default: what builds in a few minutes]
+    #[arg(long, value_name = "PERCENT|max")]
+    pub fill: Option<Fill>,
+    /// The kind of sampler
+    #[arg(long, value_enum, default_value_t = Engine::Auto)]
+    pub engine: Engine,
+    /// The model's format, if its extension does not tell
+    #[arg(long)]
+    pub format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Engine {
+    Auto,
+    Fabric,
+    Pipeline,
+    Processor,
+}
+
+/// What is asked of the model.
+#[derive(Args)]
+pub struct Question {
+    /// Evidence; repeatable
+    #[arg(long, value_name = "VAR=STATE")]
+    pub observe: Vec<String>,
+    /// Evidence as a JSON object {"VAR": "STATE"}, or a UAI .evid file
+    #[arg(long, value_name = "FILE")]
+    pub evidence: Option<PathBuf>,
+    /// Every marginal is to be within this, with 99% confidence for all together [default: 0.01]
+    #[arg(long, value_name = "E", value_parser = tolerance)]
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Args)]
+pub struct Entropy {
+    /// The project that the board holds
+    pub dir: PathBuf,
+    /// The file to write
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// How many samples to save
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    pub samples: usize,
+    /// board, or a serial port
+    #[arg(long, value_name = "DEVICE", default_value = "board")]
+    pub on: String,
+}
+
+fn tolerance(text: &str) -> Result<f64, String> {
+    let tolerance = text
+        .parse()
+        .ok()
+        .filter(|tolerance| (MIN_TOLERANCE..1.0).contains(tolerance));
+    tolerance.ok_or(format!(
+        "only tolerances from {MIN_TOLERANCE} to below 1 are supported"
+    ))
+}

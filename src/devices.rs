@@ -1,0 +1,147 @@
+//! Opens what `--on` names.
+
+use anyhow::{Context, Result, anyhow, bail};
+use bayesfab_boards::{Board, Clock};
+use bayesfab_generator::Project;
+use bayesfab_host::fabric::{Query, Trial};
+use bayesfab_host::link::{Link, SerialLine, candidate_ports};
+use bayesfab_host::{Device, Session};
+use bayesfab_model::InputError;
+use bayesfab_sim::{Bench, Golden, Simulator, compile};
+
+use crate::console::Console;
+
+/// The candidates of a board's self-test: milliseconds on the golden model.
+const SELF_TEST_CANDIDATES: usize = 200_000;
+const SELF_TEST_PICKS: usize = 2_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place<'a> {
+    Golden,
+    Verilator,
+    /// The next port that holds the design.
+    Board,
+    Port(&'a str),
+}
+
+impl<'a> Place<'a> {
+    pub fn parse(name: &'a str) -> Result<Self> {
+        match name.to_lowercase().as_str() {
+            "golden" => Ok(Self::Golden),
+            "verilator" => Ok(Self::Verilator),
+            "board" => Ok(Self::Board),
+            _ if name.contains(std::path::MAIN_SEPARATOR)
+                || std::path::Path::new(name).exists() =>
+            {
+                Ok(Self::Port(name))
+            }
+            _ => bail!(InputError::new(format!(
+                "there is no device {name:?}\nhelp: give golden, verilator, board, or a port such as /dev/ttyUSB0"
+            ))),
+        }
+    }
+
+    pub fn is_serial(self) -> bool {
+        matches!(self, Self::Board | Self::Port(_))
+    }
+}
+
+/// The board and clock of a project that is not a core.
+pub fn board_of(project: &Project) -> Result<(&Board, Clock)> {
+    let refusal = "that is not supported for a core, which has no UART\nhelp: `make -C DIR` runs its testbench";
+    project
+        .platform
+        .board()
+        .zip(project.clock)
+        .ok_or_else(|| InputError::new(refusal).into())
+}
+
+pub fn simulator(project: &Project, console: &Console) -> Result<Simulator> {
+    let (board, clock) = board_of(project)?;
+    console.progress("compiling the RTL with Verilator");
+    Simulator::start(
+        &compile(&Bench::of_project(&project.dir, board)?)?,
+        clock.clocks_per_bit,
+        None,
+    )
+}
+
+/// A session on each place, in order.
+pub fn open(project: &Project, places: &[Place], console: &Console) -> Result<Vec<Session>> {
+    let hash = project.design.hash();
+    let named = places.iter().filter_map(|place| {
+        if let Place::Port(path) = place {
+            Some(path.to_string())
+        } else {
+            None
+        }
+    });
+    let mut taken: Vec<_> = named.collect();
+    let open = |&place: &Place| match place {
+        Place::Golden => Session::open(
+            Box::new(Golden::new(&project.design)) as Box<dyn Device>,
+            hash,
+        ),
+        Place::Verilator => {
+            let mut simulator = simulator(project, console)?;
+            simulator.hasten_link()?;
+            Session::open(Box::new(Link::open(simulator)?) as Box<dyn Device>, hash)
+        }
+        Place::Board => find_board(project, &mut taken, console),
+        Place::Port(path) => connect(project, path),
+    };
+    places.iter().map(open).collect()
+}
+
+fn connect(project: &Project, path: &str) -> Result<Session> {
+    let (board, clock) = board_of(project)?;
+    let link = Link::open(SerialLine::open(path, board.baud, clock.hz)?).map_err(|error| {
+        let hint = board.link_hint.as_deref().unwrap_or_default();
+        anyhow!("{error:#}\nhelp: load the design with `bayesfab flash DIR`. {hint}")
+    });
+    link.and_then(|link| Session::open(Box::new(link) as Box<dyn Device>, project.design.hash()))
+        .with_context(|| path.to_owned())
+}
+
+fn find_board(project: &Project, taken: &mut Vec<String>, console: &Console) -> Result<Session> {
+    let (board, _) = board_of(project)?;
+    let mut refusals = String::new();
+    for path in candidate_ports(board)? {
+        if !taken.contains(&path) {
+            match connect(project, &path) {
+                Ok(session) => {
+                    console.note(&format!("Found the design on {path}."));
+                    taken.push(path);
+                    return Ok(session);
+                }
+                Err(error) => refusals += &format!("\n{error:#}"),
+            }
+        }
+    }
+    if refusals.is_empty() {
+        refusals = "\nhelp: plug it in, or name its port with `--on PORT`; `bayesfab doctor` lists the ports".into();
+    }
+    bail!(
+        "no free {} with this design was found{refusals}",
+        board.name
+    )
+}
+
+/// Replays a short seeded run of this very query, so that a marginal clock or supply shows now.
+pub fn self_test(project: &Project, query: &Query, session: &mut Session) -> Result<()> {
+    let (design, shape) = (&project.design, project.design.fabric.shape);
+    let picks = (SELF_TEST_CANDIDATES / shape.groups / shape.batch()).min(SELF_TEST_PICKS);
+    let mut golden = Session::open(Golden::new(design), design.hash())?;
+    match (Trial {
+        query,
+        seed: 0,
+        picks,
+    })
+    .compare(&mut golden, session)?
+    {
+        None => Ok(()),
+        Some(mismatch) => bail!(
+            "the board failed its self-test: {mismatch}\nhelp: check its supply and cooling, flash it again, or generate the design with a smaller `--fill`"
+        ),
+    }
+}

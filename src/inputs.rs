@@ -1,0 +1,95 @@
+//! From the command line's words to a model, evidence and a plan.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use bayesfab_boards::Board;
+use bayesfab_generator::Goal;
+use bayesfab_model::{Evidence, Format, InputError, Network, parse_network, read_network};
+use itertools::Itertools;
+
+use crate::arguments::{DEFAULT_BOARD, Engine, Planning, Question};
+use crate::console::Console;
+
+const DEFAULT_TOLERANCE: f64 = 0.01;
+pub const EXAMPLE_NAME: &str = "pump";
+
+impl Planning {
+    pub fn board(&self) -> Result<Board> {
+        Ok(Board::find(self.board.as_deref().unwrap_or(DEFAULT_BOARD))?)
+    }
+
+    /// Reads the model, or the bundled example, and settles its engine.
+    pub fn network(&self, model: Option<&Path>, console: &Console) -> Result<Network> {
+        let network = match model {
+            Some(path) => read_network(path, self.format)?,
+            None => {
+                console.note("No model was given, so this is the bundled example: finding the fault in a pump.");
+                parse_network(
+                    "pump.bif",
+                    include_str!("../examples/pump.bif"),
+                    Format::Bif,
+                )?
+            }
+        };
+        match self.engine {
+            Engine::Auto => {
+                console.note("Engine: fabric, since a Bayesian network can be drawn parents first.")
+            }
+            Engine::Fabric => {}
+            Engine::Pipeline | Engine::Processor => {
+                bail!(InputError::new(
+                    "that engine is not supported for a Bayesian network\nhelp: use `--engine fabric`"
+                ))
+            }
+        }
+        Ok(network)
+    }
+
+    /// `observable` holds names, or lists of them between commas; none means every variable.
+    pub fn goal(
+        &self,
+        network: &Network,
+        observable: &[String],
+        tolerance: Option<f64>,
+    ) -> Result<Goal> {
+        let mut variables = Vec::new();
+        for list in observable {
+            // A name may itself hold a comma.
+            match network.find_variable(list) {
+                Ok(variable) => variables.push(variable),
+                Err(_) => {
+                    for name in list
+                        .split(',')
+                        .map(str::trim)
+                        .filter(|name| !name.is_empty())
+                    {
+                        variables.push(network.find_variable(name)?);
+                    }
+                }
+            }
+        }
+        if observable.is_empty() {
+            variables.extend(0..network.variables().len());
+        }
+        let observable = variables.into_iter().sorted().dedup().collect();
+        Ok(Goal {
+            fill: self.fill.unwrap_or_default(),
+            tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
+            observable,
+        })
+    }
+}
+
+impl Question {
+    pub fn evidence(&self, network: &Network) -> Result<Evidence> {
+        let mut evidence = Evidence::none(network);
+        if let Some(path) = &self.evidence {
+            evidence.read(network, path)?;
+        }
+        for observation in &self.observe {
+            evidence.observe(network, observation)?;
+        }
+        Ok(evidence)
+    }
+}
