@@ -130,7 +130,7 @@ fn find_board(project: &Project, taken: &mut Vec<String>, console: &Console) -> 
 /// Replays a short seeded run of this very query, so that a marginal clock or supply shows now.
 pub fn self_test(project: &Project, query: &Query, session: &mut Session) -> Result<()> {
     let (design, shape) = (&project.design, project.design.fabric.shape);
-    let picks = (SELF_TEST_CANDIDATES / shape.groups / shape.batch()).min(SELF_TEST_PICKS);
+    let picks = (SELF_TEST_CANDIDATES / shape.candidates_a_period()).min(SELF_TEST_PICKS);
     let mut golden = Session::open(Golden::new(design), design.hash())?;
     match (Trial {
         query,

@@ -1,5 +1,7 @@
 //! The statistics counters.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Fabric, bits_for};
@@ -9,7 +11,7 @@ pub const COUNTER_BITS: usize = 28;
 pub const LEVELS: usize = 16;
 
 /// Something of a pick, each value of which has a counter that receives the pick's weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Quantity {
     State(usize),
@@ -38,7 +40,7 @@ impl Bank {
     }
 
     /// The offset of each quantity's first counter.
-    pub fn slots(&self) -> impl Iterator<Item = (Quantity, usize)> {
+    fn slots(&self) -> impl Iterator<Item = (Quantity, usize)> {
         (0..)
             .zip(&self.quantities)
             .map(|(slot, &quantity)| (quantity, self.offset + (slot << self.value_bits)))
@@ -51,6 +53,11 @@ impl Fabric {
             Quantity::State(variable) => self.nodes[variable].state_bits(),
             Quantity::Level => bits_for(LEVELS),
         }
+    }
+
+    /// Where each quantity's counters begin.
+    pub fn counter_offsets(&self) -> BTreeMap<Quantity, usize> {
+        self.banks.iter().flat_map(Bank::slots).collect()
     }
 
     /// The counters to read for a result.

@@ -62,6 +62,11 @@ impl Shape {
         self.groups * self.lanes_per_group()
     }
 
+    /// The candidates that all the groups weigh for one pick each.
+    pub fn candidates_a_period(self) -> usize {
+        self.groups * self.batch()
+    }
+
     pub fn lane_rounds(self) -> usize {
         crate::bits_for(self.lanes_per_group())
     }
@@ -95,6 +100,15 @@ impl Fabric {
     /// A draw holds the variables' states in the model's order, from its lowest bits up.
     pub fn draw_bits(&self) -> usize {
         self.nodes.iter().map(Node::state_bits).sum()
+    }
+
+    pub fn draw_words(&self) -> usize {
+        self.draw_bits().div_ceil(32).max(1)
+    }
+
+    /// The clocks of a run in which each group makes this many picks.
+    pub fn cycles(&self, picks: usize) -> u32 {
+        (self.warm_up + picks * self.shape.period) as u32
     }
 
     /// The picks of each group in a run of `cycles`, a multiple of the period.

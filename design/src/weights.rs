@@ -22,6 +22,8 @@ pub struct WeightTable {
     /// The variables whose factors the table holds, multiplied together.
     pub variables: Vec<usize>,
     pub storage: Storage,
+    /// The pipeline stage at which it is addressed.
+    pub stage: usize,
     pub contents: Contents,
 }
 

@@ -2,14 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 use bayesfab_boards::{Board, Clock};
-use bayesfab_hdl::Target;
 use bayesfab_hdl::vendor::RING_CELLS;
 use bayesfab_model::InputError;
 use bayesfab_toolchain::{Outcome, Placer, Report, implement};
 
-use crate::{Fill, Goal, Platform, Project, plan};
+use crate::{Fill, Goal, Project, plan};
 
 const MAX_ATTEMPTS: usize = 8;
+const SEEDS_TO_PLACE: u32 = 3;
 /// Another seed is worth a try where timing is missed by less than this, on a design of no more LUTs.
 const NEAR_MISS: (f64, u32) = (0.03, 10_000);
 /// A new clock changes the netlist and so the placement, which may then be this much slower.
@@ -18,15 +18,6 @@ const PLACEMENT_SCATTER: f64 = 0.03;
 pub struct Built {
     pub report: Report,
     pub attempts: usize,
-}
-
-/// The default placer stalls on a well-filled ECP5, and the static one is only made for that family.
-pub(crate) fn first_placer(platform: &Platform) -> Placer {
-    if platform.target() == Target::Ecp5 {
-        Placer::Static
-    } else {
-        Placer::Heap
-    }
 }
 
 /// `progress` hears what the tools are doing, and `note` what is changed and why.
@@ -95,7 +86,7 @@ fn slower_clock(board: &Board, achieved_hz: f64) -> Option<Clock> {
         .rfind(|clock| clock.hz <= achieved_hz * (1.0 - PLACEMENT_SCATTER))
 }
 
-/// Re-plans with fewer lanes or, where there is only one, changes the placer. Says what it did.
+/// Re-plans with fewer lanes or, where there is only one, changes the seed and then the placer. Says what it did.
 fn shrink(project: &mut Project, board: &Board, reason: &str) -> Result<String> {
     let lanes = project.design.fabric.shape.lanes();
     for percent in (1..=16)
@@ -113,6 +104,10 @@ fn shrink(project: &mut Project, board: &Board, reason: &str) -> Result<String> 
             (project.design, project.goal) = (smaller, goal);
             return Ok(format!("{fewer} lanes"));
         }
+    }
+    if project.placement.seed < SEEDS_TO_PLACE {
+        project.placement.seed += 1;
+        return Ok(format!("seed {}", project.placement.seed));
     }
     if project.placement.placer == Placer::Static {
         project.placement.placer = Placer::Heap;

@@ -7,4 +7,4 @@ mod rtl;
 
 pub use build::{Built, build};
 pub use plan::{Fill, Goal, MIN_TOLERANCE, Plan, Platform, plan};
-pub use project::Project;
+pub use project::{Example, Project};

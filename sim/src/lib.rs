@@ -8,6 +8,6 @@ mod virtual_board;
 
 pub use golden::Golden;
 pub use simulator::Simulator;
-pub use verify::{Verified, verify};
+pub use verify::{Verified, verify, verify_core};
 pub use verilator::{Bench, compile};
 pub use virtual_board::VirtualBoard;

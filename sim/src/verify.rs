@@ -1,14 +1,14 @@
 //! Holds a project's RTL against the golden model, through the top level's UART pins.
 
 use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use bayesfab_design::Design;
 use bayesfab_host::Session;
 use bayesfab_host::fabric::{Query, Trial};
 use bayesfab_host::link::Link;
 use bayesfab_model::Evidence;
-use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 
 use crate::{Bench, Golden, Simulator, compile};
@@ -71,26 +71,18 @@ pub fn verify(
                 verified.runs,
                 evidence.iter().count()
             ));
-            let picks = (CANDIDATES / design.fabric.shape.groups / design.fabric.shape.batch())
-                .min(MAX_PICKS);
+            let picks = (CANDIDATES / design.fabric.shape.candidates_a_period()).min(MAX_PICKS);
             let trial = Trial {
                 query: &query,
                 seed: verified.runs as u64,
                 picks,
             };
             if let Some((trial, fault)) = verifier.shortest_failure(&mut rtl, trial) {
-                let variables = design.network.variables();
-                let observed = evidence.iter().map(|(variable, state)| {
-                    format!(
-                        "{}={}",
-                        variables[variable].name, variables[variable].states[state]
-                    )
-                });
+                let observed = evidence.describe(&design.network);
                 let run = format!(
-                    "seed {}, {} cycles, evidence [{}]",
+                    "seed {}, {} cycles, evidence {observed}",
                     trial.seed,
-                    trial.cycles(),
-                    observed.format(", ")
+                    trial.cycles()
                 );
                 progress("recording a waveform");
                 return Err(verifier.failure(
@@ -102,6 +94,18 @@ pub fn verify(
         }
     }
     Ok(verified)
+}
+
+/// Runs a core's own testbench, which holds it against the golden model's stored answer.
+pub fn verify_core(dir: &Path) -> Result<()> {
+    let output = Command::new(compile(&Bench::of_core(dir)?)?).output()?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "the RTL differs from the golden model: {}",
+        complaint.trim()
+    );
+    Ok(())
 }
 
 impl Verifier<'_> {

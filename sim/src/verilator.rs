@@ -41,6 +41,25 @@ pub struct Bench {
 impl Bench {
     /// A project's RTL as it lies on disk, edits included, with its harness.
     pub fn of_project(dir: &Path, board: &Board) -> Result<Self> {
+        let mut bench = Self::of(dir, "top", &["sim/harness.cpp"])?;
+        if let Some(button) = &board.button {
+            let released = u8::from(button.active == Polarity::Low);
+            bench
+                .options
+                .extend(["-CFLAGS".into(), format!("-DBUTTON_RELEASED={released}")]);
+        }
+        Ok(bench)
+    }
+
+    pub(crate) fn of_core(dir: &Path) -> Result<Self> {
+        Self::of(
+            dir,
+            "bayesfab_core",
+            &["sim/testbench.cpp", "include/bayesfab.h", "include/query.h"],
+        )
+    }
+
+    fn of(dir: &Path, top: &str, harness: &[&str]) -> Result<Self> {
         let rtl = dir.join("rtl");
         let files = fs::read_dir(&rtl).and_then(|files| {
             files
@@ -48,27 +67,17 @@ impl Bench {
                 .collect::<Result<Vec<_>, _>>()
         });
         let files = files.with_context(|| format!("cannot read {}", rtl.display()))?;
-        let mut sources = files
+        let verilog = files
             .into_iter()
-            .filter(|file| file.extension().is_some_and(|ending| ending == "v"))
-            .sorted()
-            .collect_vec();
-        sources.push(dir.join("sim/harness.cpp"));
-        let mut options = ["--top-module", "top", "-Wno-fatal"]
-            .map(String::from)
-            .to_vec();
-        if let Some(button) = &board.button {
-            options.extend([
-                "-CFLAGS".into(),
-                format!(
-                    "-DBUTTON_RELEASED={}",
-                    u8::from(button.active == Polarity::Low)
-                ),
-            ]);
-        }
+            .filter(|file| file.extension().is_some_and(|ending| ending == "v"));
         Ok(Self {
-            sources,
-            options,
+            sources: verilog
+                .sorted()
+                .chain(harness.iter().map(|file| dir.join(file)))
+                .collect(),
+            options: ["--top-module", top, "-Wno-fatal", "-CFLAGS", "-std=c++17"]
+                .map(String::from)
+                .into(),
             cache: dir.join("build/sim"),
         })
     }
@@ -102,9 +111,14 @@ pub fn compile(bench: &Bench) -> Result<PathBuf> {
                 |letter: char| !letter.is_ascii_alphanumeric() && letter != '.',
                 "_",
             );
-        names.push(if names.contains(&name) { format!("{index}_{name}") } else { name });
+        names.push(if names.contains(&name) {
+            format!("{index}_{name}")
+        } else {
+            name
+        });
         fs::write(scratch.path().join(&names[index]), text)?;
     }
+    names.retain(|name| !name.ends_with(".h"));
     let mut command = Command::new(verilator);
     command
         .current_dir(scratch.path())

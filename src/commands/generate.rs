@@ -1,13 +1,21 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bayesfab_generator::{Platform, Project, plan};
-use bayesfab_host::fabric::Query;
+use bayesfab_design::Design;
+use bayesfab_design::bus::{self, Read};
+use bayesfab_generator::{Example, Platform, Project, plan};
+use bayesfab_host::fabric::{Query, sample};
+use bayesfab_host::{Session, entropy};
+use bayesfab_model::Evidence;
+use bayesfab_sim::Golden;
 use serde_json::json;
 
 use crate::arguments::Generate;
 use crate::console::{Console, rounded};
 use crate::inputs::EXAMPLE_NAME;
+
+/// The length of a core's example run.
+const EXAMPLE_PICKS: usize = 10_000;
 
 pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     let Generate {
@@ -29,7 +37,11 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     goal.observable.sort_unstable();
     goal.observable.dedup();
     let plan = plan(&network, &platform, &goal)?;
-    Query::new(&plan.design, &evidence)?;
+    let query = Query::new(&plan.design, &evidence)?;
+    let example = arguments
+        .core
+        .then(|| example(&plan.design, &query, &evidence))
+        .transpose()?;
 
     let stem = model
         .as_deref()
@@ -40,14 +52,15 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
         .clone()
         .unwrap_or_else(|| Path::new("build").join(format!("{stem}-{platform}")));
     let (cells, block_rams) = (plan.cells, plan.block_rams);
-    let project = Project::new(&dir, platform, goal, plan);
+    let mut project = Project::new(&dir, platform, goal, plan);
+    project.example = example;
     project.write()?;
-    if evidence.iter().next().is_some() {
+    if !arguments.core && evidence.iter().next().is_some() {
         console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
     }
 
     let (shape, dir) = (project.design.fabric.shape, dir.display().to_string());
-    let per_clock = (shape.groups * shape.batch()) as f64 / shape.period as f64;
+    let per_clock = shape.candidates_a_period() as f64 / shape.period as f64;
     let clock_hz = project.clock.map(|clock| clock.hz);
     let (pace, next) = match clock_hz {
         Some(hz) => (
@@ -75,4 +88,22 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
         "estimated": { "luts": cells, "block_rams": block_rams },
     });
     console.result(&text, &summary)
+}
+
+fn example(design: &Design, query: &Query, evidence: &Evidence) -> Result<Example> {
+    let fabric = &design.fabric;
+    let mut golden = Session::open(Golden::new(design), design.hash())?;
+    let (seed, cycles) = (
+        entropy::expand(1, 0, fabric.seed_bytes()),
+        fabric.cycles(EXAMPLE_PICKS),
+    );
+    let (scale, outcome) = sample(&mut golden, query, &seed, cycles, query.first_scale())?;
+    Ok(Example {
+        evidence: evidence.describe(&design.network),
+        setup: query.setup(scale),
+        seed,
+        cycles,
+        counters: outcome.words,
+        last_draw: golden.exchange(&[], 0, Read::words(bus::DRAW, fabric.draw_words()))?,
+    })
 }

@@ -52,7 +52,14 @@ pub fn build(dir: &Path, console: &Console) -> Result<()> {
 
 pub fn verify(dir: &Path, console: &Console) -> Result<()> {
     let project = Project::open(dir)?;
-    let (board, clock) = board_of(&project)?;
+    let Some((board, clock)) = project.platform.board().zip(project.clock) else {
+        console.progress("running the testbench");
+        bayesfab_sim::verify_core(dir)?;
+        return console.result(
+            "The core matches the golden model bit for bit in its testbench.",
+            &json!({ "verified": true }),
+        );
+    };
     let (bench, waveform) = (
         Bench::of_project(dir, board)?,
         dir.join("build/mismatch.vcd"),

@@ -14,7 +14,8 @@ pub enum Placer {
 /// The Yosys command that maps the design.
 pub(crate) fn synthesis(board: &Board) -> String {
     match board.chip().family {
-        Family::Ecp5 => "synth_ecp5".to_owned(),
+        // Wide LUTs take more slices than they save time, and block the flip-flops beside them.
+        Family::Ecp5 => "synth_ecp5 -nowidelut".to_owned(),
         // No -dsp: nextpnr does not time an SB_MAC16, so an inferred one could fail unseen.
         Family::Ice40 => {
             let timing_model = match board.device.nextpnr_flag() {

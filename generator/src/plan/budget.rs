@@ -55,8 +55,8 @@ impl Budget {
     pub fn new(platform: &Platform, fill: Fill) -> Self {
         let chip = platform.chip();
         let (routes_well, routes_at_all) = match chip.family {
-            Family::Ecp5 => (0.72, 0.85),
-            Family::Ice40 => (0.85, 1.0),
+            Family::Ecp5 => (0.80, 0.86),
+            Family::Ice40 => (0.88, 1.0),
         };
         let (luts, block_rams) = (f64::from(chip.luts), chip.block_rams as usize);
         let wanted = match fill {
@@ -112,13 +112,14 @@ pub(super) fn shell(evidence_bits: usize) -> Area {
 pub(super) fn cells(target: Target, area: Area) -> usize {
     match target {
         Target::Ecp5 => area.luts.max(area.flip_flops),
-        Target::Ice40 => area.luts + area.lone_flip_flops,
+        // Synthesis folds about a tenth of the estimate into its neighbours.
+        Target::Ice40 => (area.luts + area.lone_flip_flops) * 9 / 10,
     }
 }
 
 /// The clock that a design of this size should reach. Larger ones have longer wires.
 pub(super) fn expected_hz(chip: &Chip, cells: usize) -> f64 {
-    chip.fabric_speed * 150e6 / (1.0 + cells as f64 / 250_000.0)
+    chip.fabric_speed * 175e6 / (1.0 + cells as f64 / 300_000.0)
 }
 
 impl fmt::Display for Shortage {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use bayesfab_design::{Bank, Design, Fabric, Node, Quantity, Signal, Tap, bits_for};
+use bayesfab_design::{Bank, Design, Fabric, Node, Quantity, Signal, Tap, WeightTable, bits_for};
 use bayesfab_hdl::{Storage, Target};
 use itertools::Itertools;
 
@@ -62,8 +62,9 @@ fn time_nodes(design: &mut Design, target: Target, in_lane: bool, start: usize) 
         .fold(start, usize::max)
 }
 
-/// The stage at which a lane has added up its log-weight.
-fn sum_stage(fabric: &Fabric, target: Target) -> usize {
+/// Gives the stage at which a lane has added up its log-weight. Each table is read just in time for
+/// its adder, since an address is narrower to keep waiting than a sum.
+fn time_tables(fabric: &mut Fabric, target: Target) -> usize {
     let signal_stage = |signal: &Signal| match *signal {
         Signal::State(variable) => ready(&fabric.nodes[variable]),
         Signal::Row(variable) => match &fabric.nodes[variable] {
@@ -78,10 +79,30 @@ fn sum_stage(fabric: &Fabric, target: Target) -> usize {
             }
         },
     };
-    let entries = fabric.tables.iter().map(|table| {
-        table.scope.iter().map(signal_stage).max().unwrap_or(0) + rtl::table_latency(target, table)
-    });
-    rtl::add_up(entries.collect(), |&stage| stage, |_, later| later + 1).unwrap_or(0)
+    let earliest = |(index, table): (usize, &WeightTable)| {
+        let addressed = table.scope.iter().map(signal_stage).max().unwrap_or(0);
+        (
+            addressed + rtl::table_latency(target, table),
+            vec![(index, 0)],
+        )
+    };
+    let add = |(_, first): (usize, Vec<(usize, usize)>), (later, second): (usize, Vec<_>)| {
+        (
+            later + 1,
+            first
+                .into_iter()
+                .chain(second)
+                .map(|(table, adders)| (table, adders + 1))
+                .collect(),
+        )
+    };
+    let terms = fabric.tables.iter().enumerate().map(earliest).collect();
+    let (summed, adders_after) = rtl::add_up(terms, |term| term.0, add).unwrap_or_default();
+    for (index, adders) in adders_after {
+        fabric.tables[index].stage =
+            summed - adders - rtl::table_latency(target, &fabric.tables[index]);
+    }
+    summed
 }
 
 /// Completes a design whose nodes, tables and shape are chosen.
@@ -95,15 +116,16 @@ pub(super) fn schedule(design: &mut Design, target: Target, luck_bits: usize) {
     };
     let crossing = usize::from(target == Target::Ecp5);
     let dither_lead = target.read_latency(Storage::BlockRam) + 1 + crossing;
-    let dithered = sum_stage(fabric, target).max(dither_lead).max(drawn);
+    let dithered = time_tables(fabric, target).max(dither_lead).max(drawn);
     fabric.arbiter.dither = tap(
         bits_for(fabric.arbiter.dithers.len()),
         dithered - dither_lead,
     );
 
     let (mut exponent, mut states) = (dithered + 2, dithered + 2);
+    // The last rounds across lanes bring contenders from far apart.
     let lane_waits =
-        (0..fabric.shape.lane_rounds()).map(|round| if round < 2 { 0 } else { crossing });
+        (0..fabric.shape.lane_rounds()).map(|round| if round < 3 { 0 } else { crossing });
     let time_waits = (0..fabric.shape.time_rounds).map(|round| 1 << round);
     let rounds = lane_waits.chain(time_waits).map(|wait| {
         let start = exponent + wait;

@@ -236,7 +236,7 @@ impl Search<'_> {
             .collect_vec();
         let state_bits = fabric.bits_of(&drawn);
         let (a_match, a_round) = (
-            Area::logic(56 + state_bits, 24 + 5 * state_bits / 2),
+            Area::logic(56 + state_bits, 32 + 3 * state_bits),
             Area::logic(36, 30),
         );
         let tournament = a_match * (shape.blocks - 1) + a_round * shape.lane_rounds();

@@ -212,6 +212,7 @@ pub(super) fn fill(
             scope,
             variables,
             storage,
+            stage: 0,
             contents,
         }
     };

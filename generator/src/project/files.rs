@@ -7,7 +7,7 @@ use bayesfab_boards::Board;
 use bayesfab_design::Fabric;
 use bayesfab_toolchain::{Flow, bitstream_path};
 
-use super::{DESIGN, Project};
+use super::{DESIGN, Project, core_files};
 use crate::rtl::{self, Elaborator};
 
 #[derive(Template)]
@@ -33,7 +33,10 @@ pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
         .into_iter()
         .map(|(name, text)| (format!("rtl/{name}"), text))
         .collect();
-    let sources = files.keys().cloned().collect();
+    let sources: Vec<_> = files.keys().cloned().collect();
+    if let Some(example) = &project.example {
+        files.extend(core_files::generate(design, example, &sources));
+    }
     if let Some((board, clock)) = on_board {
         let flow = Flow {
             board,

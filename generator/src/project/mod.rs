@@ -1,5 +1,6 @@
 //! A project folder: `design.toml`, the design's data, and everything that is generated from those.
 
+mod core_files;
 mod files;
 mod folder;
 
@@ -15,6 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Goal, Plan, Platform};
 
+pub use core_files::Example;
+
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "design.toml";
 const DESIGN: &str = "design.json";
@@ -26,6 +29,8 @@ pub struct Project {
     pub design: Design,
     /// `None` for a core, which runs on its user's clock.
     pub clock: Option<Clock>,
+    /// What a core's testbench is to run. Without it, only the core's Verilog is written.
+    pub example: Option<Example>,
     pub(crate) placement: Placement,
 }
 
@@ -64,8 +69,9 @@ struct Summary {
 impl Project {
     /// A project that is not yet written.
     pub fn new(dir: &Path, platform: Platform, goal: Goal, plan: Plan) -> Self {
+        // nextpnr's default placer stalls or gives up on a well-filled chip.
         let placement = Placement {
-            placer: crate::build::first_placer(&platform),
+            placer: Placer::Static,
             seed: 1,
         };
         Self {
@@ -74,6 +80,7 @@ impl Project {
             goal,
             design: plan.design,
             clock: plan.clock,
+            example: None,
             placement,
         }
     }
@@ -128,6 +135,7 @@ impl Project {
             goal,
             design,
             clock: plan.clock,
+            example: None,
             placement: plan.placement,
         })
     }

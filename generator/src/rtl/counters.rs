@@ -85,34 +85,12 @@ impl Elaborator<'_> {
                 control,
                 &visit,
             );
-            let bits = bank.address_bits();
-            let is_addressed = control
-                .address
-                .slice(bits..control.address.width())
-                .is((bank.offset >> bits) as u64);
-            words.push(
-                word.when(&netlist.register(&format!("bank{index}_addressed"), &is_addressed)),
-            );
+            words.push(word);
             overflows.push(overflow);
         }
         netlist.comment("Reading, and the flags.");
-        loop {
-            let merged = |words: &[Wire]| {
-                words
-                    .iter()
-                    .cloned()
-                    .reduce(|a, b| &a | &b)
-                    .expect("a chunk is not empty")
-            };
-            words = words
-                .chunks(4)
-                .map(|words| netlist.register("counter", &merged(words)))
-                .collect();
-            if words.len() == 1 {
-                break;
-            }
-        }
-        netlist.output("o_counter", &words[0]);
+        let word = self.addressed_word(netlist, words, &control.address);
+        netlist.output("o_counter", &word);
         let overflow = netlist.register("overflow", &Wire::join(&overflows).any());
         netlist.output("o_overflow", &overflow);
         let too_heavy = netlist.state("was_too_heavy", 1);
@@ -127,6 +105,32 @@ impl Elaborator<'_> {
             2 + self.target.read_latency(Storage::BlockRam) + 2,
         );
         netlist.output("o_busy", &busy.unstaged());
+    }
+
+    fn addressed_word(&self, netlist: &mut Netlist, mut words: Vec<Wire>, address: &Wire) -> Wire {
+        if words.len() > 1 {
+            for (word, bank) in words.iter_mut().zip(&self.fabric().banks) {
+                let bits = bank.address_bits();
+                let is_addressed = address
+                    .slice(bits..address.width())
+                    .is((bank.offset >> bits) as u64);
+                *word = word.when(&netlist.register("bank_addressed", &is_addressed));
+            }
+        }
+        while words.len() > 1 {
+            let merged = |words: &[Wire]| {
+                words
+                    .iter()
+                    .cloned()
+                    .reduce(|a, b| &a | &b)
+                    .expect("a chunk is not empty")
+            };
+            words = words
+                .chunks(4)
+                .map(|words| netlist.register("counter", &merged(words)))
+                .collect();
+        }
+        words.remove(0)
     }
 
     /// Gives the word at the bank's address, and whether a counter has wrapped.

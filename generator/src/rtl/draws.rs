@@ -29,14 +29,6 @@ impl Lane<'_> {
                 .collect_vec(),
         )
     }
-
-    pub fn ready(&self, signals: &[Signal]) -> usize {
-        signals
-            .iter()
-            .map(|signal| self.signals[signal].stage())
-            .max()
-            .unwrap_or(0)
-    }
 }
 
 impl Elaborator<'_> {
@@ -90,13 +82,8 @@ impl Elaborator<'_> {
         let (node, name) = (&self.fabric().nodes[variable], self.name(variable));
         netlist.comment(&self.describe(variable));
         let row_stage = node.tap.time - form(node.form).latency(self.target);
-        if let Some(place) = node.row_table {
-            self.find_row(
-                netlist,
-                lanes,
-                variable,
-                row_stage - self.target.read_latency(storage(place)),
-            );
+        if node.row_table.is_some() {
+            self.find_row(netlist, lanes, variable, row_stage);
         }
         let cells = lanes.iter().map(|lane| {
             (
@@ -125,7 +112,7 @@ impl Elaborator<'_> {
         }
     }
 
-    /// Works out [`Signal::Row`] from the parents as they are at `stage`.
+    /// Works out [`Signal::Row`] so that it is ready at `stage`.
     pub(super) fn find_row(
         &self,
         netlist: &mut Netlist,
@@ -139,6 +126,8 @@ impl Elaborator<'_> {
             .iter()
             .map(|&parent| Signal::State(parent))
             .collect_vec();
+        let storage = storage(node.row_table.expect("the row is a signal"));
+        let stage = stage - self.target.read_latency(storage);
         let addresses = lanes
             .iter()
             .map(|lane| lane.gather(netlist, &parents, stage))
@@ -146,7 +135,7 @@ impl Elaborator<'_> {
         let memory = Memory {
             name: &format!("{}_row", self.name(variable)),
             width: self.fabric().bits_of(&[Signal::Row(variable)]),
-            storage: storage(node.row_table.expect("the row is a signal")),
+            storage,
         };
         for (lane, row) in
             lanes

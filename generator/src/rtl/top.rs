@@ -26,14 +26,14 @@ pub(crate) fn top(
 ) -> Arc<Module> {
     let mut module = Netlist::new("top", ABOUT, target);
     let netlist = &mut module;
-    let reset = clock_and_reset(netlist, board, clock);
+    let (locked, reset) = clock_and_reset(netlist, board, clock);
     let word = netlist.forward("word", 32);
     let link = link(netlist, clock, &reset, &word);
 
     netlist.comment("The entropy source.");
     let in_entropy = netlist.register("in_entropy", &in_region(&link.address, bus::ENTROPY));
     let capture = netlist.register("capture", &(&link.write & &in_entropy));
-    let (sample, status) = entropy(netlist, &reset, &capture, &link.address);
+    let (sample, status) = entropy(netlist, &locked, &reset, &capture, &link.address);
 
     netlist.comment("The sampler.");
     let inputs = [
@@ -76,7 +76,8 @@ fn level(active: &Wire, polarity: Polarity) -> Wire {
     }
 }
 
-fn clock_and_reset(netlist: &mut Netlist, board: &Board, clock: &Clock) -> Wire {
+/// Gives the PLL's lock, which is not synchronous, and the reset.
+fn clock_and_reset(netlist: &mut Netlist, board: &Board, clock: &Clock) -> (Wire, Wire) {
     netlist.comment(&format!(
         "The clock: {} MHz. Reset lasts until some time after the PLL locks.",
         clock.hz / 1e6
@@ -113,7 +114,7 @@ fn clock_and_reset(netlist: &mut Netlist, board: &Board, clock: &Clock) -> Wire 
         Some(&(&waiting | &!&may_run)),
         &timer.incremented().when(&may_run),
     );
-    netlist.register("reset", &waiting)
+    (pll["o_locked"].clone(), netlist.register("reset", &waiting))
 }
 
 struct Link {
@@ -187,7 +188,13 @@ fn link(netlist: &mut Netlist, clock: &Clock, reset: &Wire, word: &Wire) -> Link
 }
 
 /// Gives the captured sample at `address`, and the source's bits of the status register.
-fn entropy(netlist: &mut Netlist, reset: &Wire, capture: &Wire, address: &Wire) -> (Wire, Wire) {
+fn entropy(
+    netlist: &mut Netlist,
+    locked: &Wire,
+    reset: &Wire,
+    capture: &Wire,
+    address: &Wire,
+) -> (Wire, Wire) {
     let noise = netlist.forward("noise", 1);
     let inputs = [
         ("i_reset", reset),
@@ -198,7 +205,7 @@ fn entropy(netlist: &mut Netlist, reset: &Wire, capture: &Wire, address: &Wire) 
     let rings = netlist.instance(
         "rings",
         &vendor::rings(netlist.target()),
-        &[("i_enable", &health["o_busy"])],
+        &[("i_enable", locked)],
     );
     netlist.assign(&noise, &rings["o_noise"]);
     let write = WritePort {

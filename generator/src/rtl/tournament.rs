@@ -5,7 +5,7 @@ use bayesfab_hdl::cells::{self, EXPONENT_BITS};
 use bayesfab_hdl::{Netlist, Wire};
 
 /// Clocks from a match's exponents to the winner's, and to the decision about their states.
-pub(crate) const MATCH_LATENCY: usize = 2;
+pub(crate) const MATCH_LATENCY: usize = 3;
 
 /// A candidate on its way through the tournament. Its states lag behind its exponent.
 #[derive(Clone)]

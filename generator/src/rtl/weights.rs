@@ -183,21 +183,12 @@ impl Elaborator<'_> {
             // The rows of variables that the lanes do not draw are still to be found.
             if let (Signal::Row(variable), false) = (signal, lanes[0].signals.contains_key(&signal))
             {
-                let parents = self.fabric().nodes[variable]
-                    .parents
-                    .iter()
-                    .map(|&parent| Signal::State(parent));
-                self.find_row(
-                    netlist,
-                    lanes,
-                    variable,
-                    lanes[0].ready(&parents.collect_vec()),
-                );
+                self.find_row(netlist, lanes, variable, table.stage);
             }
         }
         lanes
             .iter()
-            .map(|lane| lane.gather(netlist, &table.scope, lane.ready(&table.scope)))
+            .map(|lane| lane.gather(netlist, &table.scope, table.stage))
             .collect()
     }
 

@@ -17,7 +17,7 @@ struct EntropySampler {
     i_reset: Signal<In, Bit>,
     i_start: Signal<In, Bit>,
     i_noise: Signal<In, Bit>,
-    /// High during a capture; it enables the source.
+    /// High during a capture.
     o_busy: Signal<Out, Bit>,
     /// High for one clock, in which `i_noise` is sample `o_index` of its window.
     o_sample: Signal<Out, Bit>,
@@ -60,9 +60,7 @@ impl Logic for EntropySampler {
             opens_window,
             closes_window
         );
-        dff_setup!(
-            self, clock, previous, repeats, first, alike, stuck, biased
-        );
+        dff_setup!(self, clock, previous, repeats, first, alike, stuck, biased);
         self.o_busy.next = self.busy.q.val();
         self.o_sample.next = self.sampling.q.val();
         self.o_index.next = self.index.q.val().get_bits::<10>(0);

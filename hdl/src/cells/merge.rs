@@ -7,18 +7,16 @@ use crate::{Area, Module};
 
 /// A weight is `2^exponent`, or nothing where the exponent is zero.
 pub const EXPONENT_BITS: usize = 6;
-/// Luck is a geometric variate: at least `n` with probability `2^-n`.
-pub const LUCK_BITS: usize = 5;
 
 /// One match of the arbiter's tournament. Two weighted candidates become one, such that each
 /// keeps its own weight in expectation: with probability light/heavy they count as equals, a coin
-/// picks one and it takes twice the heavier weight; otherwise the heavier stands. Latency: 2.
+/// picks one and it takes twice the heavier weight; otherwise the heavier stands. Latency: 3.
 #[derive(LogicBlock, Default)]
 struct Merge {
     clock: Signal<In, Clock>,
     i_first: Signal<In, Bits<EXPONENT_BITS>>,
     i_second: Signal<In, Bits<EXPONENT_BITS>>,
-    /// One clock after the exponents.
+    /// Geometric: at least `n` with probability `2^-n`. One clock after the exponents.
     i_luck: Signal<In, Bits<EXPONENT_BITS>>,
     /// One clock after the exponents.
     i_coin: Signal<In, Bit>,
@@ -28,6 +26,10 @@ struct Merge {
     gap: DFF<Bits<EXPONENT_BITS>>,
     second_is_heavier: DFF<Bit>,
     both_weigh: DFF<Bit>,
+    is_tie: DFF<Bit>,
+    coin: DFF<Bit>,
+    standing: DFF<Bits<EXPONENT_BITS>>,
+    second_stands: DFF<Bit>,
     exponent: DFF<Bits<EXPONENT_BITS>>,
     second_wins: DFF<Bit>,
     one: Literal<EXPONENT_BITS, 1>,
@@ -36,13 +38,14 @@ struct Merge {
 impl Logic for Merge {
     #[hdl_gen]
     fn update(&mut self) {
+        dff_setup!(self, clock, heavier, gap, second_is_heavier, both_weigh);
         dff_setup!(
             self,
             clock,
-            heavier,
-            gap,
-            second_is_heavier,
-            both_weigh,
+            is_tie,
+            coin,
+            standing,
+            second_stands,
             exponent,
             second_wins
         );
@@ -60,12 +63,17 @@ impl Logic for Merge {
             self.gap.d.next = self.i_first.val() - self.i_second.val();
         }
 
-        if self.both_weigh.q.val() && (self.gap.q.val() <= self.i_luck.val()) {
-            self.exponent.d.next = self.heavier.q.val() + self.one.val();
-            self.second_wins.d.next = self.i_coin.val();
+        self.is_tie.d.next = self.both_weigh.q.val() && (self.gap.q.val() <= self.i_luck.val());
+        self.coin.d.next = self.i_coin.val();
+        self.standing.d.next = self.heavier.q.val();
+        self.second_stands.d.next = self.second_is_heavier.q.val();
+
+        if self.is_tie.q.val() {
+            self.exponent.d.next = self.standing.q.val() + self.one.val();
+            self.second_wins.d.next = self.coin.q.val();
         } else {
-            self.exponent.d.next = self.heavier.q.val();
-            self.second_wins.d.next = self.second_is_heavier.q.val();
+            self.exponent.d.next = self.standing.q.val();
+            self.second_wins.d.next = self.second_stands.q.val();
         }
     }
 }
@@ -74,14 +82,14 @@ pub fn merge() -> Arc<Module> {
     let datasheet = Datasheet {
         name: "merge",
         about: "Makes two weighted candidates one; each keeps its weight in expectation.",
-        area: Area::logic(56, 21),
+        area: Area::logic(56, 30),
         stages: &[
             ("i_first", 0),
             ("i_second", 0),
             ("i_luck", 1),
             ("i_coin", 1),
-            ("o_exponent", 2),
-            ("o_second_wins", 2),
+            ("o_exponent", 3),
+            ("o_second_wins", 3),
         ],
     };
     emit(&datasheet, Merge::default)
@@ -111,7 +119,7 @@ pub(super) mod tests {
         let mut expected = [0.0; 2];
         for ((luck, chance), coin) in itertools::iproduct!(lucks().collect::<Vec<_>>(), coins) {
             (cell.i_luck.next, cell.i_coin.next) = (luck.into(), coin);
-            tick!(cell, 2);
+            tick!(cell, 3);
             expected[usize::from(cell.o_second_wins.val())] +=
                 chance / 2.0 * weight(cell.o_exponent.val().to_u64());
         }

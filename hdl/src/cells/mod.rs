@@ -23,7 +23,7 @@ pub use accept::accept;
 pub use framer::framer;
 pub use health::{ENTROPY_SAMPLES, entropy_sampler};
 pub use lfsr::{SEED_BITS, lfsr};
-pub use merge::{EXPONENT_BITS, LUCK_BITS, merge};
+pub use merge::{EXPONENT_BITS, merge};
 pub use roulette::{LEVEL_BITS, roulette};
 pub use run_control::{CYCLE_BITS, run_control};
 pub use tally::{COUNTER_BITS, tally};

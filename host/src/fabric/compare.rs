@@ -41,14 +41,13 @@ type Snapshot = (Outcome, Option<Vec<usize>>);
 
 impl Trial<'_> {
     pub fn cycles(&self) -> u32 {
-        let fabric = &self.query.design.fabric;
-        (fabric.warm_up + self.picks * fabric.shape.period) as u32
+        self.query.design.fabric.cycles(self.picks)
     }
 
     fn snapshots<D: Device>(&self, session: &mut Session<D>) -> Result<[Snapshot; 2]> {
         let fabric = &self.query.design.fabric;
         let (setup, states) = (
-            self.query.initial_setup(),
+            self.query.setup(self.query.first_scale()),
             entropy::expand(self.seed, 0, fabric.seed_bytes()),
         );
         let first = Job {
@@ -59,11 +58,7 @@ impl Trial<'_> {
         };
         let second = Job {
             seed: None,
-            cycles: Self {
-                picks: self.picks.min(8),
-                ..*self
-            }
-            .cycles(),
+            cycles: fabric.cycles(self.picks.min(8)),
             ..first
         };
         session.despite_resets(|session| {
@@ -117,8 +112,7 @@ impl Trial<'_> {
             .topological_order()
             .iter()
             .map(|&variable| Quantity::State(variable));
-        let offsets: std::collections::HashMap<_, _> =
-            fabric.banks.iter().flat_map(|bank| bank.slots()).collect();
+        let offsets = fabric.counter_offsets();
         for quantity in order.chain([Quantity::Level]) {
             let names: Vec<_> = match quantity {
                 Quantity::State(variable) => {

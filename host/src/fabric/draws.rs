@@ -36,7 +36,7 @@ pub fn draws<D: Device>(
             let mut draws = Vec::new();
             for index in 0..count {
                 let steps = if index == 0 { 10 * steps } else { steps };
-                let cycles = (fabric.warm_up + steps * fabric.shape.period) as u32;
+                let cycles = fabric.cycles(steps);
                 let flags = session
                     .run_once(Job {
                         setup: &setup,
@@ -66,11 +66,7 @@ pub(super) fn read_draw<D: Device>(
     session: &mut Session<D>,
     fabric: &Fabric,
 ) -> Result<Vec<usize>> {
-    let words = session.exchange(
-        &[],
-        0,
-        Read::words(bus::DRAW, fabric.draw_bits().div_ceil(32).max(1)),
-    )?;
+    let words = session.exchange(&[], 0, Read::words(bus::DRAW, fabric.draw_words()))?;
     let mut bits = words
         .iter()
         .flat_map(|word| (0..32).map(move |bit| (word >> bit & 1) as usize));

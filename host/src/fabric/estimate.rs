@@ -63,7 +63,7 @@ impl Counts {
     pub fn add(&mut self, fabric: &Fabric, scale: i64, outcome: &Outcome) {
         let shift = self.unit - scale;
         let worth = (shift as f64).exp2();
-        for (quantity, offset) in fabric.banks.iter().flat_map(|bank| bank.slots()) {
+        for (quantity, offset) in fabric.counter_offsets() {
             let counts = outcome.words[offset..]
                 .iter()
                 .map(|&count| f64::from(count) * worth);

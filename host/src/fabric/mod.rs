@@ -12,4 +12,4 @@ pub use compare::{Mismatch, Trial};
 pub use draws::draws;
 pub use estimate::{Estimate, Posterior};
 pub use query::Query;
-pub use run::{Run, Stop, run};
+pub use run::{Run, Stop, run, sample};

@@ -68,7 +68,7 @@ impl<'a> Query<'a> {
 
     /// The scale at which the picks that matter are worth some tens of counts: far from both the
     /// counters' highest level and the roulette below their lowest.
-    pub(super) fn first_scale(&self) -> i64 {
+    pub fn first_scale(&self) -> i64 {
         let batch = self.design.fabric.shape.batch() as f64;
         let mean = (self.moments.ln_mean.ln_value + batch.ln() + self.ln_counts(0)) / LN_2;
         let typical = mean + self.moments.spread(batch).log2();
@@ -77,7 +77,7 @@ impl<'a> Query<'a> {
     }
 
     /// The tables, the scale and the evidence.
-    pub(super) fn setup(&self, scale: i64) -> Vec<Write> {
+    pub fn setup(&self, scale: i64) -> Vec<Write> {
         let fabric = &self.design.fabric;
         let mut writes = Vec::new();
         for (table, rounded) in fabric.tables.iter().zip(&self.tables) {
@@ -101,11 +101,6 @@ impl<'a> Query<'a> {
             words: [scale as u32].into_iter().chain(evidence).collect(),
         });
         writes
-    }
-
-    /// What a user's own driver must write before it starts a run.
-    pub fn initial_setup(&self) -> Vec<Write> {
-        self.setup(self.first_scale())
     }
 }
 

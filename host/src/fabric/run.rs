@@ -14,7 +14,7 @@ use super::bias::Bias;
 use super::estimate::Counts;
 use super::query::FINEST_SCALE;
 use super::{Posterior, Query};
-use crate::{Job, Outcome, Session, entropy};
+use crate::{Device, Job, Outcome, Session, entropy};
 
 /// Variables drawn in the first job at most, and in any: a fraction of a second, and a second or
 /// two, on the golden model.
@@ -71,7 +71,7 @@ pub fn run(
 ) -> Result<Run> {
     let bias = Bias::new(query, stop.tolerance);
     let fabric = &query.design.fabric;
-    let shortest = (fabric.warm_up + fabric.shape.period) as u64;
+    let shortest = u64::from(fabric.cycles(1));
     match stop.cycles {
         Some(cycles) if cycles < shortest => {
             bail!(InputError::new(format!(
@@ -170,7 +170,7 @@ impl Sampler<'_> {
                 (wanted / (shape.groups * self.by_device.len()) as f64).max(64.0) as u64
             }
         };
-        (picks > 0).then(|| (warm_up + picks.min(most) * shape.period as u64) as u32)
+        (picks > 0).then(|| fabric.cycles(picks.min(most) as usize))
     }
 
     fn round(&mut self, sessions: &mut [Session], cycles: u32) -> Result<()> {
@@ -207,7 +207,7 @@ impl Sampler<'_> {
             counts.add(fabric, *used, outcome);
             self.pooled.add(fabric, *used, outcome);
             self.run.proposals +=
-                (fabric.picks(cycles) * fabric.shape.groups * fabric.shape.batch()) as u64;
+                (fabric.picks(cycles) * fabric.shape.candidates_a_period()) as u64;
         }
         let coarsest = results.iter().map(|(used, _)| *used).fold(scale, i64::min);
         if coarsest < scale {
@@ -270,8 +270,8 @@ impl Sampler<'_> {
 
 /// One job, and the scale at which it fitted the counters. After an overflow the same candidates
 /// are counted again more coarsely: dropping the job would drop just the heaviest weights.
-fn sample(
-    session: &mut Session,
+pub fn sample<D: Device>(
+    session: &mut Session<D>,
     query: &Query,
     states: &[u8],
     cycles: u32,

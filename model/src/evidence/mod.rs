@@ -28,6 +28,20 @@ impl Evidence {
         self.states[variable]
     }
 
+    /// The observations as `VAR=STATE` between commas, or "none".
+    pub fn describe(&self, network: &Network) -> String {
+        let observation = |(variable, state): (usize, usize)| {
+            let variable = &network.variables()[variable];
+            format!("{}={}", variable.name, variable.states[state])
+        };
+        let observations: Vec<_> = self.iter().map(observation).collect();
+        if observations.is_empty() {
+            "none".into()
+        } else {
+            observations.join(", ")
+        }
+    }
+
     /// Observes by index, replacing any earlier observation of the variable.
     pub fn set(&mut self, variable: usize, state: usize) {
         self.states[variable] = Some(state);

@@ -297,7 +297,7 @@ impl<'a> Group<'a> {
             .filter_map(|(pick, level)| Some((pick, level?)))
             .collect_vec();
         counted.too_heavy |= winners.iter().any(|winner| winner.0 >= SATURATED);
-        for (quantity, offset) in fabric.banks.iter().flat_map(|bank| bank.slots()) {
+        for (quantity, offset) in fabric.counter_offsets() {
             let counters = &mut counted.counters[offset..];
             match quantity {
                 Quantity::State(variable) => {
