@@ -119,7 +119,7 @@ pub(super) fn cells(target: Target, area: Area) -> usize {
 
 /// The clock that a design of this size should reach. Larger ones have longer wires.
 pub(super) fn expected_hz(chip: &Chip, cells: usize) -> f64 {
-    chip.fabric_speed * 175e6 / (1.0 + cells as f64 / 300_000.0)
+    chip.fabric_speed * 182e6 / (1.0 + cells as f64 / 280_000.0)
 }
 
 impl fmt::Display for Shortage {

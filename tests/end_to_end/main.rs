@@ -1,0 +1,10 @@
+//! Tests of the whole product. They share one program, so that it is linked once.
+
+mod bitstream;
+mod command_line;
+mod embedded_core;
+mod inference;
+mod projects;
+mod rtl;
+mod serial_link;
+mod support;
