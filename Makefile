@@ -28,7 +28,7 @@ lint:
 boards: $(addprefix board-,$(BOARDS))
 
 board-%: bayesfab
-	$(BAYESFAB) gen tests/models/lawn.bif --board $* --fill 4 --out build/boards/$*
+	$(BAYESFAB) gen --board $* --fill 4 --out build/boards/$*
 	$(BAYESFAB) build build/boards/$*
 
 # The test battery on the random bits of MODEL's lanes. LAGS=33 runs all of its slowest test.

@@ -12,7 +12,9 @@ use crate::arguments::{DEFAULT_BOARD, Engine, Planning, Question};
 use crate::console::Console;
 
 const DEFAULT_TOLERANCE: f64 = 0.01;
-pub const EXAMPLE_NAME: &str = "pump";
+pub const EXAMPLE_NAME: &str = "example";
+/// A board with fewer LUTs gets the smaller example.
+const LUTS_FOR_PUMP: u32 = 2_000;
 
 impl Planning {
     pub fn board(&self) -> Result<Board> {
@@ -23,8 +25,17 @@ impl Planning {
     pub fn network(&self, model: Option<&Path>, console: &Console) -> Result<Network> {
         let network = match model {
             Some(path) => read_network(path, self.format)?,
+            None if self.board()?.chip().luts < LUTS_FOR_PUMP => {
+                console
+                    .note("No model was given, so this is a bundled example: why the lawn is wet.");
+                parse_network(
+                    "lawn.bif",
+                    include_str!("../examples/lawn.bif"),
+                    Format::Bif,
+                )?
+            }
             None => {
-                console.note("No model was given, so this is the bundled example: finding the fault in a pump.");
+                console.note("No model was given, so this is a bundled example: finding the fault in a pump.");
                 parse_network(
                     "pump.bif",
                     include_str!("../examples/pump.bif"),

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 pub use counters::{Bank, COUNTER_BITS, LEVELS, Quantity};
 pub use fabric::{Arbiter, EXPONENT_OF_ONE_COUNT, Fabric, Shape};
 pub use node::{Form, Node, Signal, Storage};
-pub use random::{Lfsr, Tap};
+pub use random::{Leap, Lfsr, Tap};
 pub use weights::{Contents, WeightFormat, WeightTable};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

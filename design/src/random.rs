@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The generator `x' = rotate_left(x, 8) ^ (x << left) ^ (x >> right)` on `bits` bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lfsr {
     pub bits: usize,
     pub left: usize,
@@ -44,6 +44,41 @@ impl Lfsr {
     }
 }
 
+/// Many steps of a generator at once: the images of the unit vectors.
+#[derive(Clone, PartialEq)]
+pub struct Leap(Vec<u128>);
+
+impl Leap {
+    pub fn new(lfsr: Lfsr, steps: u128) -> Self {
+        let identity = Self((0..lfsr.bits).map(|bit| 1 << bit).collect());
+        (0..u128::BITS - steps.leading_zeros())
+            .rev()
+            .fold(identity, |half, place| {
+                let doubled = half.0.iter().map(|&image| half.apply(image));
+                Self(
+                    doubled
+                        .map(|image| {
+                            if steps >> place & 1 == 1 {
+                                lfsr.step(image)
+                            } else {
+                                image
+                            }
+                        })
+                        .collect(),
+                )
+            })
+    }
+
+    pub fn apply(&self, state: u128) -> u128 {
+        let images = self
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| state >> bit & 1 == 1);
+        images.fold(0, |sum, (_, image)| sum ^ image)
+    }
+}
+
 /// `bits` bits of a generator, from `offset` up, as they are `time` clocks after an item sets out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tap {
@@ -57,18 +92,6 @@ pub struct Tap {
 mod tests {
     use super::*;
 
-    /// The images of the unit vectors under a linear map.
-    type Matrix = Vec<u128>;
-
-    fn square(matrix: &Matrix) -> Matrix {
-        let apply = |x: &u128| {
-            (0..matrix.len())
-                .filter(|bit| x >> bit & 1 == 1)
-                .fold(0, |sum, bit| sum ^ matrix[bit])
-        };
-        matrix.iter().map(apply).collect()
-    }
-
     /// The Lucas-Lehmer test of `2^exponent - 1`.
     fn is_mersenne_prime(exponent: usize) -> bool {
         let prime = (1u128 << exponent) - 1;
@@ -80,21 +103,21 @@ mod tests {
         (2..exponent).fold(4, |x, _| (squared(x) + prime - 2) % prime) == 0
     }
 
-    /// With A the step and p = 2^n - 1 prime: if A^(p+1) = A and A is invertible, every cycle has
-    /// length 1 or p. The p states that are not zero then form one cycle, unless A fixes them all.
+    /// If p = 2^n - 1 steps change nothing and p is prime, every cycle has length 1 or p. The p
+    /// states that are not zero then form one cycle, unless a step fixes them all.
     fn has_full_period(lfsr: Lfsr) -> bool {
-        let identity: Matrix = (0..lfsr.bits).map(|bit| 1 << bit).collect();
-        let step: Matrix = identity.iter().map(|&unit| lfsr.step(unit)).collect();
-        let power = (0..lfsr.bits).fold(step.clone(), |power, _| square(&power));
-        is_mersenne_prime(lfsr.bits) && power == step && is_invertible(&step) && step != identity
+        let leap = |steps| Leap::new(lfsr, steps);
+        is_mersenne_prime(lfsr.bits) && leap((1 << lfsr.bits) - 1) == leap(0) && leap(1) != leap(0)
     }
 
-    fn is_invertible(matrix: &Matrix) -> bool {
-        let mut basis: Vec<u128> = Vec::new();
-        for &row in matrix {
-            basis.push(basis.iter().fold(row, |row, &pivot| row.min(row ^ pivot)));
+    #[test]
+    fn a_leap_is_its_steps() {
+        for lfsr in Lfsr::FAMILY {
+            assert_eq!(
+                Leap::new(lfsr, 1001).apply(12345),
+                (0..1001).fold(12345, |state, _| lfsr.step(state))
+            );
         }
-        !basis.contains(&0)
     }
 
     #[test]

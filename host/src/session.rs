@@ -55,6 +55,12 @@ impl<D: Device> Session<D> {
         Ok(session)
     }
 
+    /// Forgets the traffic so far, but for that of the tables, which the next job will be spared.
+    pub fn restart_meter(&mut self) {
+        self.traffic = Traffic::default();
+        self.traffic.add_writes(&self.loaded);
+    }
+
     pub fn run(&mut self, job: Job) -> Result<Outcome> {
         self.despite_resets(|session| session.run_once(job))
     }

@@ -1,10 +1,12 @@
 //! A simulated board behind a pseudo-terminal, which the host treats like any serial port.
 
 use std::io::{ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use bayesfab_host::link::Line;
+use rustix::fs::{Mode, OFlags};
 use serialport::{SerialPort, TTYPort};
 
 use crate::Simulator;
@@ -18,7 +20,8 @@ pub struct VirtualBoard {
     pub simulator: Simulator,
     terminal: TTYPort,
     /// Held open, so that the terminal outlives each host.
-    port: TTYPort,
+    port: OwnedFd,
+    path: String,
     last_heard: Instant,
 }
 
@@ -26,16 +29,23 @@ impl VirtualBoard {
     pub fn new(mut simulator: Simulator) -> Result<Self> {
         simulator.hasten_link()?;
         let (terminal, port) = TTYPort::pair().context("cannot open a pseudo-terminal")?;
+        let path = port.name().expect("a pseudo-terminal has a path");
+        let port = rustix::fs::open(
+            &path,
+            OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
         Ok(Self {
             simulator,
             terminal,
             port,
+            path,
             last_heard: Instant::now(),
         })
     }
 
-    pub fn path(&self) -> String {
-        self.port.name().expect("a pseudo-terminal has a path")
+    pub fn path(&self) -> &str {
+        &self.path
     }
 
     pub fn serve(&mut self) -> Result<std::convert::Infallible> {
@@ -62,7 +72,7 @@ impl VirtualBoard {
         }
         if !is_awake && bytes.is_empty() {
             // A host that was killed leaves its exclusive claim behind. A live one keeps its lock.
-            self.port.set_exclusive(false).ok();
+            rustix::termios::ioctl_tiocnxcl(&self.port)?;
         }
         Ok(bytes)
     }

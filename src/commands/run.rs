@@ -67,7 +67,7 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
         cycles: arguments.cycles,
         time_limit: Duration::from_secs(arguments.time_limit.into()),
     };
-    sessions[0].traffic = Default::default();
+    sessions[0].restart_meter();
     console.progress("sampling");
     let run = fabric::run(&mut sessions, &query, stop, seed, &mut |run| {
         let error = run

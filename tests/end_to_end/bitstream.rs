@@ -61,14 +61,14 @@ fn bypass_pll(workshop: &Workshop, netlist: &str) {
     let buffer =
         |from: Value, to: Value| json!({ "type": "$_BUF_", "connections": { "A": from, "Y": to } });
     cells.insert(
-        "pll_clock".into(),
+        "bypassed_clock".into(),
         buffer(
             port(["CLKI", "REFERENCECLK"]),
             port(["CLKOS", "PLLOUTGLOBAL"]),
         ),
     );
     cells.insert(
-        "pll_lock".into(),
+        "bypassed_lock".into(),
         buffer(json!(["1"]), pll["connections"]["LOCK"].clone()),
     );
     workshop.write("bypassed.json", &design.to_string());
@@ -81,7 +81,7 @@ fn assert_matches_golden(workshop: &Workshop, netlist: &str, rings: &str, librar
     let copies: String = libraries
         .iter()
         .enumerate()
-        .map(|(index, library)| format!("write_file cells{index}.v +/{library};"))
+        .map(|(index, library)| format!("write_file cells{index}.v +/{library}; "))
         .collect();
     yosys(
         workshop,
@@ -135,7 +135,7 @@ fn assert_matches_golden(workshop: &Workshop, netlist: &str, rings: &str, librar
 
 fn lawn() -> Workshop {
     let workshop = Workshop::new();
-    workshop.write("lawn.bif", include_str!("../models/lawn.bif"));
+    workshop.write("lawn.bif", include_str!("../../examples/lawn.bif"));
     workshop
 }
 
@@ -183,7 +183,7 @@ fn an_ice40_bitstream_gives_the_golden_answer_before_placement_and_unpacked() {
     );
     yosys(
         &workshop,
-        "read_verilog -lib +/ice40/cells_sim.v; read_verilog unpacked.v; proc; opt_clean; write_json unpacked.json",
+        "read_verilog -lib -nowb +/ice40/cells_sim.v; read_verilog unpacked.v; proc; opt_clean; write_json unpacked.json",
     );
     // The bitstream holds three loops, which are the rings, and no others.
     assert_matches_golden(

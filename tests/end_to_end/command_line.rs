@@ -179,7 +179,6 @@ fn bad_input_is_status_2_with_cause_and_remedy() {
 #[test]
 fn every_board_is_listed_and_takes_a_design() {
     let workshop = Workshop::new();
-    workshop.write("lawn.bif", include_str!("../models/lawn.bif"));
     let listed = workshop.json("boards");
     let names = listed["boards"]
         .as_array()
@@ -189,7 +188,7 @@ fn every_board_is_listed_and_takes_a_design() {
         .collect_vec();
     assert_eq!(names.len(), 12);
     for name in names {
-        let summary = workshop.json(&format!("gen lawn.bif --board {name} --fill 5"));
+        let summary = workshop.json(&format!("gen --board {name} --fill 5"));
         assert!(
             summary["clock_hz"].as_f64().unwrap() <= Board::find(name).unwrap().chip().ceiling_hz
         );

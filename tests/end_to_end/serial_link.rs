@@ -118,7 +118,7 @@ struct Rig {
 impl Rig {
     fn new() -> Self {
         let workshop = Workshop::new();
-        workshop.write("lawn.bif", include_str!("../models/lawn.bif"));
+        workshop.write("lawn.bif", include_str!("../../examples/lawn.bif"));
         workshop
             .bayesfab("gen lawn.bif --board icebreaker --fill 1 --out project")
             .success();
@@ -147,7 +147,7 @@ impl Rig {
             VirtualBoard::new(Simulator::start(program, clock.clocks_per_bit, None).unwrap())
                 .unwrap();
         let (line, done) = (
-            SerialLine::open(&board.path(), 3_000_000, clock.hz).unwrap(),
+            SerialLine::open(board.path(), 3_000_000, clock.hz).unwrap(),
             AtomicBool::new(false),
         );
         std::thread::scope(|scope| {

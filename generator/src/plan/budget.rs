@@ -9,6 +9,8 @@ use super::{Fill, Platform};
 
 /// What place-and-route gets through in about a minute.
 const QUICK_CELLS: f64 = 6_000.0;
+/// More lanes than this only pay on rare evidence, and slow the golden model on all other queries.
+const QUICK_LANES: usize = 8;
 /// The link, the entropy source, the registers and the run control, beside any evidence.
 const SHELL: Area = Area {
     luts: 640,
@@ -23,6 +25,8 @@ pub(super) struct Budget {
     pub wanted: Room,
     /// What the smallest design may take.
     pub limit: Room,
+    /// The most lanes that a network's fabric should have.
+    pub network_lanes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -85,6 +89,11 @@ impl Budget {
             target: platform.target(),
             wanted,
             limit,
+            network_lanes: if fill == Fill::Quick {
+                QUICK_LANES
+            } else {
+                usize::MAX
+            },
         }
     }
 

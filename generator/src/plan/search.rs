@@ -272,7 +272,8 @@ impl Search<'_> {
                     });
                 let shape = shapes
                     .take_while(|&shape| {
-                        self.fits(self.budget.wanted, self.estimate(block, frame, shape))
+                        shape.lanes() <= self.budget.network_lanes
+                            && self.fits(self.budget.wanted, self.estimate(block, frame, shape))
                     })
                     .last()?;
                 let batch = shape.batch() as f64;

@@ -17,12 +17,16 @@ pub struct Traffic {
 impl Traffic {
     pub(crate) fn add(&mut self, writes: &[Write], pause: u32, read: Read) {
         self.exchanges += writes.len().div_ceil(super::WINDOW).max(1);
+        self.add_writes(writes);
+        self.bytes += 1 + frame::read(0, read, false).len() + frame::reply_length(read);
+        self.clocks += u64::from(pause);
+    }
+
+    pub(crate) fn add_writes(&mut self, writes: &[Write]) {
         self.bytes += writes
             .iter()
             .map(|write| frame::write(0, write).len())
             .sum::<usize>();
-        self.bytes += 1 + frame::read(0, read, false).len() + frame::reply_length(read);
-        self.clocks += u64::from(pause);
     }
 
     /// The modelled time on a board: bytes, sampling and USB latency, none overlapping another.

@@ -32,18 +32,22 @@ fn accepts(current: u8, candidate: u8, luck: u8) -> bool {
     current.saturating_sub(candidate) <= luck
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Chain {
-    level: u8,
+    pub level: u8,
     pub states: Option<Vec<u16>>,
 }
 
 impl Chain {
-    /// Whether the chain takes the candidate, whose states the caller then owes it.
-    pub fn offer(&mut self, level: u8, luck: u8) -> bool {
-        let moves = accepts(self.level, level, luck);
-        self.level = if moves { level } else { self.level };
-        moves
+    /// Offers candidates as their number, level and luck. `states` gives those of a numbered one.
+    pub fn offer(&mut self, candidates: &[(usize, u8, u8)], states: impl Fn(usize) -> Vec<u16>) {
+        let mut last_move = None;
+        for &(number, level, luck) in candidates {
+            if accepts(self.level, level, luck) {
+                (self.level, last_move) = (level, Some(number));
+            }
+        }
+        self.states = last_move.map(states).or(self.states.take());
     }
 }
 

@@ -21,6 +21,7 @@ pub(super) struct Settings {
 pub(super) struct Counted {
     pub counters: Vec<u64>,
     pub too_heavy: bool,
+    pub chains: Vec<Chain>,
 }
 
 /// The contenders of one place in the tournament, clock by clock.
@@ -62,28 +63,21 @@ impl<'a> Group<'a> {
         }
     }
 
-    pub fn run(&mut self, cycles: u32, mut chain: Option<&mut Chain>) -> Counted {
-        let (fabric, period) = (self.fabric, self.fabric.shape.period);
+    /// Makes `picks` picks, from generators that stand at the first one's origin, and offers them
+    /// to each of `chains`.
+    pub fn run(&mut self, picks: usize, chains: Vec<Chain>) -> Counted {
+        let at_a_time = STRETCH / self.fabric.shape.period;
         let mut counted = Counted {
-            counters: vec![0; fabric.counter_words()],
+            counters: vec![0; self.fabric.counter_words()],
             too_heavy: false,
+            chains,
         };
-        let (picks, lead) = (fabric.picks(cycles), fabric.origin.min(cycles as usize));
-        self.skip(lead);
-        for first in (0..picks).step_by(STRETCH / period) {
-            let picks = (picks - first).min(STRETCH / period);
-            let winners = self.tournament(picks);
+        for first in (0..picks).step_by(at_a_time) {
+            let winners = self.tournament((picks - first).min(at_a_time));
             self.complete(&winners);
-            self.count(&winners, &mut counted, chain.as_deref_mut());
+            self.count(&winners, &mut counted);
         }
-        self.skip(cycles as usize - lead - picks * period);
         counted
-    }
-
-    fn skip(&mut self, clocks: usize) {
-        for (lfsr, state) in self.fabric.seed_chain().zip(&mut *self.generators) {
-            *state = (0..clocks).fold(*state, |state, _| lfsr.step(state));
-        }
     }
 
     /// For each pick, the winner's exponent, lane and clock.
@@ -276,12 +270,7 @@ impl<'a> Group<'a> {
         }
     }
 
-    fn count(
-        &self,
-        winners: &[(u8, usize, usize)],
-        counted: &mut Counted,
-        chain: Option<&mut Chain>,
-    ) {
+    fn count(&self, winners: &[(u8, usize, usize)], counted: &mut Counted) {
         let fabric = self.fabric;
         let lucks = |tap: Tap| {
             self.streams
@@ -311,26 +300,21 @@ impl<'a> Group<'a> {
                     .for_each(|&(_, level)| counters[usize::from(level)] += 1 << level),
             }
         }
-        if let Some(chain) = chain {
-            let lucks = lucks(fabric.arbiter.accept)
-                .take(winners.len())
-                .collect_vec();
-            let last_move = alive.iter().fold(None, |last, &(pick, level)| {
-                if chain.offer(level, lucks[pick]) {
-                    Some(pick)
-                } else {
-                    last
-                }
+        let lucks = lucks(fabric.arbiter.accept)
+            .take(winners.len())
+            .collect_vec();
+        let candidates = alive
+            .iter()
+            .map(|&(pick, level)| (pick, level, lucks[pick]))
+            .collect_vec();
+        for chain in &mut counted.chains {
+            chain.offer(&candidates, |pick| {
+                self.picked
+                    .states
+                    .iter()
+                    .map(|states| states[pick])
+                    .collect()
             });
-            if let Some(pick) = last_move {
-                chain.states = Some(
-                    self.picked
-                        .states
-                        .iter()
-                        .map(|states| states[pick])
-                        .collect(),
-                );
-            }
         }
     }
 }

@@ -4,14 +4,19 @@ mod arbiter;
 mod columns;
 mod group;
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail};
 use bayesfab_design::bus::{self, REGION_SHIFT, Read, Write, status};
-use bayesfab_design::{COUNTER_BITS, Contents, Design, Fabric, Lfsr};
+use bayesfab_design::{COUNTER_BITS, Contents, Design, Fabric, LEVELS, Leap, Lfsr};
 use bayesfab_host::Device;
+use rayon::prelude::*;
 
 use arbiter::Chain;
 use columns::Drawer;
-use group::{Group, Settings};
+use group::{Counted, Group, Settings};
+
+const CANDIDATES_WORTH_A_THREAD: usize = 40_000;
 
 pub struct Golden {
     fabric: Fabric,
@@ -123,16 +128,10 @@ impl Golden {
         self.cycles = (cycles & bus::MAX_CYCLES) / shape.period as u32 * shape.period as u32;
         self.flags = 0;
         self.counters.fill(0);
-        let each = self.generators.len() / shape.groups;
-        for (index, generators) in self.generators.chunks_mut(each).enumerate() {
-            let mut group = Group::new(&self.fabric, &self.drawers, &self.settings, generators);
-            let counted = group.run(self.cycles, (index == 0).then_some(&mut self.chain));
-            self.flags |= if counted.too_heavy {
-                status::TOO_HEAVY
-            } else {
-                0
-            };
-            for (total, count) in self.counters.iter_mut().zip(counted.counters) {
+        let parts = self.run_in_parts();
+        for group in parts.chunks(parts.len() / shape.groups) {
+            for (word, total) in self.counters.iter_mut().enumerate() {
+                let count: u64 = group.iter().map(|part| part.counters[word]).sum();
                 self.flags |= if count >> COUNTER_BITS > 0 {
                     status::OVERFLOW
                 } else {
@@ -141,6 +140,69 @@ impl Golden {
                 *total += (count % (1 << COUNTER_BITS)) as u32;
             }
         }
+        for part in parts {
+            self.flags |= if part.too_heavy { status::TOO_HEAVY } else { 0 };
+            if let Some(chain) = part
+                .chains
+                .get(usize::from(self.chain.level))
+                .filter(|chain| chain.states.is_some())
+            {
+                self.chain = chain.clone();
+            }
+        }
+        self.generators = self.leapt(self.cycles as usize);
+    }
+
+    /// Splits each group's picks among the processor's cores. A part cannot know the level at which
+    /// the one before it leaves the chain, so it runs a chain from every level.
+    fn run_in_parts(&self) -> Vec<Counted> {
+        let (fabric, shape) = (&self.fabric, self.fabric.shape);
+        let picks = fabric.picks(self.cycles);
+        let count = rayon::current_num_threads()
+            .min(picks * shape.batch() / CANDIDATES_WORTH_A_THREAD)
+            .max(1);
+        let each = picks.div_ceil(count);
+        let starts: Vec<_> = (0..count)
+            .into_par_iter()
+            .map(|part| self.leapt(fabric.origin + part * each * shape.period))
+            .collect();
+        let part = |index: usize| {
+            let (group, part, size) = (
+                index / count,
+                index % count,
+                self.generators.len() / shape.groups,
+            );
+            let mut generators = starts[part][group * size..][..size].to_vec();
+            let levels = if group == 0 { 0..LEVELS as u8 } else { 0..0 };
+            let chains = levels
+                .map(|level| Chain {
+                    level,
+                    states: None,
+                })
+                .collect();
+            Group::new(fabric, &self.drawers, &self.settings, &mut generators)
+                .run(each.min(picks.saturating_sub(part * each)), chains)
+        };
+        (0..shape.groups * count)
+            .into_par_iter()
+            .map(part)
+            .collect()
+    }
+
+    /// The generators as they will be after some clocks.
+    fn leapt(&self, clocks: usize) -> Vec<u128> {
+        let mut leaps = HashMap::new();
+        let leap = |(lfsr, &state): (Lfsr, &u128)| {
+            leaps
+                .entry(lfsr)
+                .or_insert_with(|| Leap::new(lfsr, clocks as u128))
+                .apply(state)
+        };
+        self.fabric
+            .seed_chain()
+            .zip(&self.generators)
+            .map(leap)
+            .collect()
     }
 
     fn read(&self, address: u32) -> u32 {
