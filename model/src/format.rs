@@ -5,24 +5,31 @@ use std::str::FromStr;
 
 use crate::error::{Fault, quoted};
 use crate::reading::file;
-use crate::{InputError, Network, bif};
+use crate::{InputError, Network, bif, hugin, xdsl, xml, xmlbif};
 
 /// Model formats, by extension, that are recognised but have no reader.
-const UNSUPPORTED: [&str; 8] = [
-    "xml", "xmlbif", "bifxml", "net", "xdsl", "uai", "gset", "stan",
-];
+const UNSUPPORTED: [&str; 3] = ["uai", "gset", "stan"];
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// The Bayesian Interchange Format, in the bnlearn or JavaBayes dialect.
     Bif,
+    /// XMLBIF 0.3.
+    XmlBif,
+    /// Hugin's NET language.
+    Hugin,
+    /// GeNIe's XDSL.
+    Xdsl,
 }
 
 impl Format {
     fn named(name: &str) -> Result<Self, Fault> {
         match name.to_ascii_lowercase().as_str() {
             "bif" => Ok(Self::Bif),
+            "xml" | "xmlbif" | "bifxml" => Ok(Self::XmlBif),
+            "net" => Ok(Self::Hugin),
+            "xdsl" => Ok(Self::Xdsl),
             known if UNSUPPORTED.contains(&known) => Err(Fault::new(
                 format!("the {known} format is not supported"),
                 "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
@@ -33,7 +40,7 @@ impl Format {
             )),
             _ => Err(Fault::new(
                 format!("{} is not a supported model format", quoted(name)),
-                "for a BIF file, end its name in .bif or pass `--format bif`",
+                "end the name in .bif, .xmlbif, .net or .xdsl, or pass one as in `--format bif`",
             )),
         }
     }
@@ -56,7 +63,11 @@ pub fn read_network(path: &Path, format: Option<Format>) -> Result<Network, Inpu
             Format::named(&file::extension(path)).map_err(|fault| fault.in_file(&file_name, ""))?
         }
     };
-    parse_network(&file_name, &file::read_text(path)?, format)
+    let text = match format {
+        Format::XmlBif | Format::Xdsl => file::read_encoded(path, xml::declared_encoding)?,
+        _ => file::read_text(path)?,
+    };
+    parse_network(&file_name, &text, format)
 }
 
 /// Reads a model from memory. `file_name` appears in errors, and names a network that has no name.
@@ -65,6 +76,9 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
     let default_name = file::stem(Path::new(file_name));
     match format {
         Format::Bif => bif::read(text, &default_name),
+        Format::XmlBif => xmlbif::read(text, &default_name),
+        Format::Hugin => hugin::read(text, &default_name),
+        Format::Xdsl => xdsl::read(text, &default_name),
     }
     .map_err(|fault| fault.in_file(file_name, text))
 }

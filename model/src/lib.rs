@@ -23,6 +23,7 @@ mod evidence;
 pub mod exact;
 mod factor;
 mod format;
+mod hugin;
 mod network;
 mod possible;
 mod reading;
@@ -31,6 +32,9 @@ mod suggest;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod xdsl;
+mod xml;
+mod xmlbif;
 
 pub use elimination::Bound;
 pub use error::InputError;

@@ -102,9 +102,9 @@ fn resolve_observation(network: &Network, observation: &str) -> Result<(usize, u
     let (valid, mut faults): (Vec<_>, Vec<_>) = readings.partition_result();
     match valid[..] {
         [reading] => Ok(reading),
-        [] => Err(faults
-            .pop()
-            .unwrap_or_else(|| suggest::unknown_variable(first_name, network.variables()))),
+        [] => Err(faults.pop().unwrap_or_else(|| {
+            suggest::unknown_variable(first_name, network.declared_variables())
+        })),
         _ => Err(Fault::new(
             format!(
                 "the observation {} fits more than one variable",

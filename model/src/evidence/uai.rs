@@ -40,7 +40,7 @@ pub(super) fn read(evidence: &mut Evidence, network: &Network, text: &str) -> Re
         );
         return Err(Fault::new(cause, FORM).at(count.span));
     }
-    let variables = network.variables();
+    let variables = network.declared_variables();
     for &[variable, state] in pairs.as_chunks().0 {
         check_index(variable, "variable", "the model", variables.len())?;
         let observed = &variables[variable.value];

@@ -123,13 +123,7 @@ pub(crate) fn table_size(
             format!("number parents from 0 to {}", variables.len() - 1),
         ));
     }
-    if let Some(&parent) = parents.iter().duplicates().next() {
-        let cause = format!(
-            "{name} has the duplicate parent {}",
-            quoted(&variables[parent].name)
-        );
-        return Err(Fault::new(cause, "list each parent once"));
-    }
+    distinct_parents(variables, index, parents)?;
     if parents.len() > MAX_PARENTS {
         return Err(Fault::new(
             format!("{name} has more than the {MAX_PARENTS} parents that are supported"),
@@ -145,6 +139,22 @@ pub(crate) fn table_size(
         return Err(Fault::new(cause, SPLIT));
     }
     Ok(size)
+}
+
+pub(crate) fn distinct_parents(
+    variables: &[Variable],
+    child: usize,
+    parents: &[usize],
+) -> Result<(), Fault> {
+    let Some(&parent) = parents.iter().duplicates().next() else {
+        return Ok(());
+    };
+    let cause = format!(
+        "{} has the duplicate parent {}",
+        quoted(&variables[child].name),
+        quoted(&variables[parent].name)
+    );
+    Err(Fault::new(cause, "list each parent once"))
 }
 
 fn rows(variables: &[Variable], variable: &Variable, size: usize) -> Result<(), Fault> {

@@ -41,48 +41,69 @@ impl Variable {
 pub struct Network {
     name: String,
     variables: Vec<Variable>,
+    /// How many of the last variables are not the file's own.
+    #[serde(skip_serializing_if = "is_zero")]
+    auxiliaries: usize,
     #[serde(skip)]
     topological_order: Vec<usize>,
     #[serde(skip)]
     indices: BTreeMap<String, usize>,
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 #[derive(Deserialize)]
 struct UncheckedNetwork {
     name: String,
     variables: Vec<Variable>,
+    #[serde(default)]
+    auxiliaries: usize,
 }
 
 impl TryFrom<UncheckedNetwork> for Network {
     type Error = InputError;
 
     fn try_from(unchecked: UncheckedNetwork) -> Result<Self, InputError> {
-        Self::new(unchecked.name, unchecked.variables)
+        let UncheckedNetwork {
+            name,
+            variables,
+            auxiliaries,
+        } = unchecked;
+        if auxiliaries > 0 && auxiliaries >= variables.len() {
+            return Err(InputError::new("the network has only auxiliary variables"));
+        }
+        let declared = variables.len() - auxiliaries;
+        Ok(Self::checked(name, variables, declared, &|_| None)?)
     }
 }
 
 impl Network {
     /// Checks the variables and keeps them bit for bit. Rows must sum to 1 within 1e-9.
     pub fn new(name: String, variables: Vec<Variable>) -> Result<Self, InputError> {
-        Ok(Self::checked(name, variables, &|_| None)?)
+        let declared = variables.len();
+        Ok(Self::checked(name, variables, declared, &|_| None)?)
     }
 
     pub(crate) fn checked(
         name: String,
         variables: Vec<Variable>,
+        declared: usize,
         locate: Locate,
     ) -> Result<Self, Fault> {
         checks::printable(&name)?;
         checks::names(&variables, locate)?;
         checks::tables(&variables, locate)?;
-        let topological_order = order::parents_first(&variables, locate)?;
-        let indices = variables
+        let topological_order = order::parents_first(&variables, declared, locate)?;
+        let indices = variables[..declared]
             .iter()
             .map(|variable| variable.name.clone())
             .zip(0..)
             .collect();
         Ok(Self {
             name,
+            auxiliaries: variables.len() - declared,
             variables,
             topological_order,
             indices,
@@ -93,9 +114,19 @@ impl Network {
         &self.name
     }
 
-    /// The variables in the order that the file declares them.
+    /// The variables in the order that the file declares them, and then any auxiliary ones.
     pub fn variables(&self) -> &[Variable] {
         &self.variables
+    }
+
+    /// The number of the file's own variables, which come first. The rest are auxiliary: they
+    /// keep large noisy-max nodes factored, and are never found by name, observed or suggested.
+    pub fn declared(&self) -> usize {
+        self.variables.len() - self.auxiliaries
+    }
+
+    pub(crate) fn declared_variables(&self) -> &[Variable] {
+        &self.variables[..self.declared()]
     }
 
     /// Every variable after its parents, and otherwise in file order.
@@ -118,7 +149,7 @@ impl Network {
 
     pub(crate) fn resolve(&self, name: &str) -> Result<usize, Fault> {
         self.index_of(name)
-            .ok_or_else(|| suggest::unknown_variable(name, &self.variables))
+            .ok_or_else(|| suggest::unknown_variable(name, self.declared_variables()))
     }
 
     pub(crate) fn index_of(&self, name: &str) -> Option<usize> {

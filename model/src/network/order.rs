@@ -7,7 +7,11 @@ use super::Variable;
 use super::checks::{Locate, Place};
 use crate::error::{Fault, listed, quoted};
 
-pub(super) fn parents_first(variables: &[Variable], locate: Locate) -> Result<Vec<usize>, Fault> {
+pub(super) fn parents_first(
+    variables: &[Variable],
+    declared: usize,
+    locate: Locate,
+) -> Result<Vec<usize>, Fault> {
     let mut children = vec![Vec::new(); variables.len()];
     for (child, variable) in variables.iter().enumerate() {
         for &parent in &variable.parents {
@@ -33,7 +37,10 @@ pub(super) fn parents_first(variables: &[Variable], locate: Locate) -> Result<Ve
     if order.len() == variables.len() {
         return Ok(order);
     }
-    let cycle = find_cycle(variables, |index| unplaced_parents[*index] > 0);
+    let mut cycle = find_cycle(variables, |index| unplaced_parents[*index] > 0);
+    if cycle.iter().any(|&index| index < declared) {
+        cycle.retain(|&index| index < declared);
+    }
     let names = listed(cycle.iter().map(|&index| quoted(&variables[index].name)));
     let fault = Fault::new(
         format!("the network has a cycle through {names}"),

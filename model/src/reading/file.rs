@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
 use crate::InputError;
@@ -32,6 +33,14 @@ pub(crate) fn stem(path: &Path) -> String {
 
 /// Bytes that do not decode become U+FFFD, which is harmless in a comment and refused in a name.
 pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
+    read_encoded(path, |_| UTF_8)
+}
+
+/// For a format whose files state their own encoding. A byte order mark overrides that.
+pub(crate) fn read_encoded(
+    path: &Path,
+    encoding: fn(&[u8]) -> &'static Encoding,
+) -> Result<String, InputError> {
     let refuse = |cause, remedy| Fault::new(cause, remedy).in_file(&path.display().to_string(), "");
     let bytes = read_bytes(path).map_err(|error| {
         let remedy = if is_gzipped(path) && path.is_file() {
@@ -47,7 +56,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
             "check that this is the right file, or write its numbers with fewer digits",
         ));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(encoding(&bytes).decode(&bytes).0.into_owned())
 }
 
 /// Stops one byte past the limit.

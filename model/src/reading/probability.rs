@@ -1,5 +1,6 @@
 //! Probabilities as a file writes them, and telling rounding from a mistake.
 
+use super::Name;
 use crate::error::{Fault, quoted};
 
 /// People write 0.5 for 0.50, so no number counts as rounded to fewer than two decimals.
@@ -61,6 +62,10 @@ impl Probability {
         })
     }
 
+    pub fn parse_word(word: Name) -> Result<Self, Fault> {
+        Self::parse(word.text).map_err(|fault| fault.at(word.span))
+    }
+
     /// Scales a row to sum to 1, or returns its sum if rounding cannot explain the difference.
     pub fn normalise(row: &[Self]) -> Result<Vec<f64>, f64> {
         let sum: f64 = row.iter().map(|number| number.value).sum();
@@ -69,8 +74,21 @@ impl Probability {
         if error > slack.clamp(MIN_ROW_SLACK, MAX_ROW_SLACK) + SUMMING_ERROR {
             return Err(sum);
         }
+        Self::scale(row)
+    }
+
+    /// Scales weights to sum to 1, or returns their sum if that is zero or overflows.
+    pub fn scale(row: &[Self]) -> Result<Vec<f64>, f64> {
+        let sum: f64 = row.iter().map(|number| number.value).sum();
+        if sum == 0.0 || sum.is_infinite() {
+            return Err(sum);
+        }
         // A row that is already right keeps its bits.
-        let scale = if error <= SUMMING_ERROR { 1.0 } else { sum };
+        let scale = if (sum - 1.0).abs() <= SUMMING_ERROR {
+            1.0
+        } else {
+            sum
+        };
         Ok(row.iter().map(|number| number.value / scale).collect())
     }
 }

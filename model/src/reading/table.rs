@@ -72,22 +72,70 @@ impl<'a> TableBuilder<'a> {
             ));
         }
         let values = self.normalise(numbers, describe)?;
-        self.table[row * values.len()..][..values.len()].copy_from_slice(&values);
-        self.given[row] = true;
+        self.store(row, &values);
         Ok(())
     }
 
     /// Sets every row from a list in which the variable's own state changes slowest.
     pub fn set_columns(&mut self, numbers: &[Probability]) -> Result<(), Fault> {
         let rows = self.given.len();
-        if numbers.len() != self.table.len() {
-            let table = format!("the table of {}", quoted(&self.child.name));
-            return Err(wrong_length(&table, numbers.len(), self.table.len()));
-        }
+        self.check_length(numbers)?;
         (0..rows).try_for_each(|row| {
             let numbers: Vec<_> = numbers[row..].iter().step_by(rows).copied().collect();
             self.set_row(row, &numbers)
         })
+    }
+
+    /// Sets every row from a list in which the variable's own state changes fastest.
+    pub fn set_rows(&mut self, numbers: &[Probability]) -> Result<(), Fault> {
+        self.check_length(numbers)?;
+        let mut rows = numbers.chunks(self.child.states.len()).enumerate();
+        rows.try_for_each(|(row, numbers)| self.set_row(row, numbers))
+    }
+
+    /// As [`Self::set_rows`], for rows that need not sum to 1.
+    pub fn set_weights(&mut self, weights: &[Probability]) -> Result<(), Fault> {
+        self.check_length(weights)?;
+        for (row, weights) in weights.chunks(self.child.states.len()).enumerate() {
+            let values = Probability::scale(weights).map_err(|sum| {
+                let row = describe_row(self.variables, self.child, row);
+                Fault::new(
+                    format!("{row} sums to {sum}"),
+                    "give it weights with a positive, finite sum",
+                )
+            })?;
+            self.store(row, &values);
+        }
+        Ok(())
+    }
+
+    /// Sets every row from the one state that is certain in it. `span` is the list's.
+    pub fn set_outcomes(&mut self, outcomes: &[Name], span: Span) -> Result<(), Fault> {
+        if outcomes.len() != self.given.len() {
+            let cause = format!(
+                "{} has {}, but needs {}",
+                quoted(&self.child.name),
+                counted(outcomes.len(), "resulting state"),
+                self.given.len()
+            );
+            return Err(Fault::new(
+                cause,
+                "name one for each combination of the parents' states",
+            )
+            .at(span));
+        }
+        let rows = self.table.chunks_mut(self.child.states.len());
+        for (row, outcome) in rows.zip(outcomes) {
+            let state = self.child.find_state(outcome.text);
+            row[state.map_err(|fault| fault.at(outcome.span))?] = 1.0;
+        }
+        self.given.fill(true);
+        Ok(())
+    }
+
+    pub fn set_uniform(&mut self) {
+        self.table.fill(1.0 / self.child.states.len() as f64);
+        self.given.fill(true);
     }
 
     /// Sets the row that stands in for all that are not given.
@@ -119,6 +167,19 @@ impl<'a> TableBuilder<'a> {
             values.copy_from_slice(default);
         }
         Ok(self.table)
+    }
+
+    fn store(&mut self, row: usize, values: &[f64]) {
+        self.table[row * values.len()..][..values.len()].copy_from_slice(values);
+        self.given[row] = true;
+    }
+
+    fn check_length(&self, numbers: &[Probability]) -> Result<(), Fault> {
+        if numbers.len() == self.table.len() {
+            return Ok(());
+        }
+        let table = format!("the table of {}", quoted(&self.child.name));
+        Err(wrong_length(&table, numbers.len(), self.table.len()))
     }
 
     fn normalise(

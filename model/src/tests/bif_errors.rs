@@ -1,11 +1,10 @@
 use itertools::Itertools;
 
-use super::{FARM, parse};
+use super::{FARM, damage, parse};
 
 /// The errors for the farm network with each edit made in turn.
 fn errors(edits: &[(&str, &str)]) -> String {
-    let error = |(old, new): &(&str, &str)| parse(&FARM.replacen(old, new, 1)).unwrap_err();
-    edits.iter().map(error).join("\n\n")
+    damage::errors(parse, FARM, edits)
 }
 
 #[test]

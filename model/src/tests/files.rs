@@ -29,9 +29,9 @@ fn the_extension_or_an_override_chooses_the_format() {
         Ok(farm())
     );
     assert!(
-        read("farm.xdsl.gz", text, None)
+        read("farm.dne.gz", text, None)
             .unwrap_err()
-            .contains("the xdsl format is not supported")
+            .contains("`dne` is not a supported model format")
     );
     assert!(
         read("farm", text, None)

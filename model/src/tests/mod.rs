@@ -2,11 +2,15 @@
 
 mod bif;
 mod bif_errors;
+mod damage;
 mod elimination;
 mod evidence;
 mod files;
+mod hugin;
 mod inference;
 mod network;
+mod xdsl;
+mod xmlbif;
 
 use itertools::Itertools;
 use proptest::test_runner::{Config, RngSeed};

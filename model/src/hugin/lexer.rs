@@ -1,0 +1,103 @@
+//! Splits Hugin's NET language into tokens.
+
+use crate::error::{Fault, Span};
+use crate::reading::Name;
+
+const SYMBOLS: [char; 8] = ['{', '}', '(', ')', '=', ';', '|', ','];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Word,
+    Quoted,
+    Symbol(char),
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Token<'a> {
+    pub kind: Kind,
+    /// Without the quotes, which the span includes. Escapes are as written.
+    pub text: &'a str,
+    pub span: Span,
+}
+
+impl<'a> Token<'a> {
+    pub fn is(&self, symbol: char) -> bool {
+        self.kind == Kind::Symbol(symbol)
+    }
+
+    pub fn is_keyword(&self, keyword: &str) -> bool {
+        self.kind == Kind::Word && self.text.eq_ignore_ascii_case(keyword)
+    }
+
+    pub fn is_atom(&self) -> bool {
+        matches!(self.kind, Kind::Word | Kind::Quoted)
+    }
+
+    pub fn name(&self) -> Name<'a> {
+        Name {
+            text: self.text,
+            span: self.span,
+        }
+    }
+
+    /// The text with `\"` and `\\` resolved. Any other backslash stands for itself.
+    pub fn unescaped(&self) -> String {
+        let parts = self
+            .text
+            .split("\\\\")
+            .map(|part| part.replace("\\\"", "\""));
+        parts.collect::<Vec<_>>().join("\\")
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    rest: &'a str,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let text = text.trim_end();
+        Self { text, rest: text }
+    }
+
+    pub fn peek(&self) -> Result<Token<'a>, Fault> {
+        self.clone().next()
+    }
+
+    pub fn next(&mut self) -> Result<Token<'a>, Fault> {
+        let mut rest = self.rest.trim_start();
+        while rest.starts_with('%') {
+            rest = rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..].trim_start();
+        }
+        let ends_word = |c: char| c.is_whitespace() || c == '"' || c == '%' || SYMBOLS.contains(&c);
+        let (kind, length) = match rest.chars().next() {
+            None => (Kind::End, 0),
+            Some('"') => (Kind::Quoted, self.quoted_length(rest)?),
+            Some(symbol) if SYMBOLS.contains(&symbol) => (Kind::Symbol(symbol), 1),
+            Some(_) => (Kind::Word, rest.find(ends_word).unwrap_or(rest.len())),
+        };
+        let (written, after) = rest.split_at(length);
+        self.rest = after;
+        let text = match kind {
+            Kind::Quoted => &written[1..length - 1],
+            _ => written,
+        };
+        let span = Span::of(written, self.text);
+        Ok(Token { kind, text, span })
+    }
+
+    fn quoted_length(&self, rest: &str) -> Result<usize, Fault> {
+        let mut is_escaped = false;
+        let closing = rest.bytes().skip(1).position(|byte| {
+            let closes = byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped;
+            closes
+        });
+        closing.map(|at| at + 2).ok_or_else(|| {
+            Fault::new("this string never ends", "close it with `\"`").at(Span::of(rest, self.text))
+        })
+    }
+}
