@@ -16,6 +16,9 @@ pub(crate) fn read(text: &str, default_name: &str) -> Result<Network, Fault> {
     if let Some(node) = root.all("dynamic").flat_map(|plate| &plate.children).next() {
         return Err(unsupported_node(node.required_attribute("id")?, "temporal"));
     }
+    if text[..root.span.start].contains("created by pyAgrum") {
+        refuse_several_parents(nodes)?;
+    }
     let mut builder = NetworkBuilder::new(&declarations)?;
     for (node, declaration) in nodes.iter().zip(&declarations) {
         add_node(&mut builder, node, declaration)?;
@@ -39,6 +42,23 @@ fn declaration(node: &Element) -> Result<Declaration<'_>, Fault> {
         name,
         states: states.try_collect()?,
     })
+}
+
+/// pyAgrum 2.2 and 3.3 write the first parent fastest, where GeNIe writes it slowest. Both orders
+/// give valid tables, so nothing would show that a later version had changed sides.
+fn refuse_several_parents(nodes: &[Element]) -> Result<(), Fault> {
+    for node in nodes {
+        if let [_, second, ..] = optional_words(node, "parents")?[..] {
+            let cause = format!(
+                "{} has several parents, which is not supported in XDSL from pyAgrum",
+                quoted(node.required_attribute("id")?.text)
+            );
+            let remedy =
+                "pyAgrum orders such tables unlike GeNIe; save the model from it as .bifxml";
+            return Err(Fault::new(cause, remedy).at(second.span));
+        }
+    }
+    Ok(())
 }
 
 fn add_node(builder: &mut NetworkBuilder, node: &Element, own: &Declaration) -> Result<(), Fault> {

@@ -72,12 +72,11 @@ impl<'a> Lexer<'a> {
         while rest.starts_with('%') {
             rest = rest[rest.find(['\n', '\r']).unwrap_or(rest.len())..].trim_start();
         }
-        let ends_word = |c: char| c.is_whitespace() || c == '"' || c == '%' || SYMBOLS.contains(&c);
         let (kind, length) = match rest.chars().next() {
             None => (Kind::End, 0),
             Some('"') => (Kind::Quoted, self.quoted_length(rest)?),
             Some(symbol) if SYMBOLS.contains(&symbol) => (Kind::Symbol(symbol), 1),
-            Some(_) => (Kind::Word, rest.find(ends_word).unwrap_or(rest.len())),
+            Some(_) => (Kind::Word, word_length(rest)),
         };
         let (written, after) = rest.split_at(length);
         self.rest = after;
@@ -100,4 +99,16 @@ impl<'a> Lexer<'a> {
             Fault::new("this string never ends", "close it with `\"`").at(Span::of(rest, self.text))
         })
     }
+}
+
+fn word_length(text: &str) -> usize {
+    // pyAgrum does not quote its states, even intervals such as `[0;1.5[`.
+    if let Some(inside) = text.strip_prefix('[')
+        && let Some(at) = inside.find(|c: char| c == '[' || c == ']' || c.is_whitespace())
+        && inside[at..].starts_with(['[', ']'])
+    {
+        return at + 2;
+    }
+    let ends_word = |c: char| c.is_whitespace() || c == '"' || c == '%' || SYMBOLS.contains(&c);
+    text.find(ends_word).unwrap_or(text.len())
 }

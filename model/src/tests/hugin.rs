@@ -47,6 +47,7 @@ fn subtypes_name_unlabelled_states_and_an_empty_potential_is_uniform() {
             r#"states = ("" "big"); subtype = interval; state_values = (-infinity 0 9);"#,
             ["-infinity - 0", "big"],
         ),
+        ("states = ([0;1.5[ [1.5;3] );", ["[0;1.5[", "[1.5;3]"]),
         (r#"states = ("" "");"#, ["0", "1"]),
         (r#"states = ("<5%" "a\\\"b");"#, ["<5%", "a\\\"b"]),
     ] {

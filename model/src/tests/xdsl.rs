@@ -128,6 +128,10 @@ fn faults() {
             ("0 0 1", ""),
             ("0 0.5 0.5", "0 0.5 0.4"),
             ("<state id=\"hard\"/>", "<state/>"),
+            (
+                ORCHARD,
+                &format!("<!-- created by pyAgrum -->{}", noisy_or(2))
+            ),
             (ORCHARD, &noisy_or(20).replace(" c19<", " c0<")),
             (ORCHARD, &noisy_or(20).replace(">c0 ", ">Fever ")),
         ]

@@ -3,6 +3,8 @@
 mod element;
 mod entities;
 
+use std::error::Error;
+
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
@@ -43,7 +45,8 @@ pub(crate) fn parse(text: &str, root_name: &str) -> Result<Element, Fault> {
         let start = reader.buffer_position();
         let event = reader.read_event().map_err(|error| {
             let at = reader.error_position();
-            malformed(error).at(span_between(text, at, at))
+            let cause = error.source().unwrap_or(&error);
+            malformed(cause).at(span_between(text, at, at))
         })?;
         if event == Event::Eof {
             return tree.finish(root_name);
@@ -142,7 +145,12 @@ impl Tree {
             let cause = format!("the element {} never ends", quoted(&element.name));
             return Err(malformed(cause).at(element.span));
         }
-        let root = self.root.ok_or_else(|| malformed("it has no elements"))?;
+        let root = self.root.ok_or_else(|| {
+            Fault::new(
+                "the file has no XML elements",
+                "check that this is the right file",
+            )
+        })?;
         if root.is(root_name) {
             return Ok(root);
         }
