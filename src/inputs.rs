@@ -81,7 +81,7 @@ impl Planning {
             }
         }
         if observable.is_empty() {
-            variables.extend(0..network.variables().len());
+            variables.extend(0..network.declared());
         }
         let observable = variables.into_iter().sorted().dedup().collect();
         Ok(Goal {

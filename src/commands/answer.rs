@@ -47,7 +47,7 @@ impl Answer {
     fn by_state(&self, run: &Run, value: impl Fn(&Estimate) -> f64) -> Map<String, Value> {
         let unobserved = self
             .network
-            .variables()
+            .declared_variables()
             .iter()
             .enumerate()
             .filter(|(index, _)| self.evidence.state(*index).is_none());
@@ -79,7 +79,12 @@ impl Answer {
         };
         let digits = 1 + (-self.tolerance.log10()).ceil().max(2.0) as usize;
         let mut rows = vec![["Variable", "State", "Probability", "Error", ""].map(String::from)];
-        for (variable, estimates) in self.network.variables().iter().zip(&posterior.marginals) {
+        for (variable, estimates) in self
+            .network
+            .declared_variables()
+            .iter()
+            .zip(&posterior.marginals)
+        {
             for (index, (state, estimate)) in variable
                 .states
                 .iter()
@@ -120,7 +125,10 @@ impl Answer {
 
     pub fn save_draws(&self, path: &Path, draws: &[Vec<usize>]) -> Result<()> {
         let write = || {
-            let (variables, mut file) = (self.network.variables(), csv::Writer::from_path(path)?);
+            let (variables, mut file) = (
+                self.network.declared_variables(),
+                csv::Writer::from_path(path)?,
+            );
             file.write_record(variables.iter().map(|variable| &variable.name))?;
             for draw in draws {
                 file.write_record(

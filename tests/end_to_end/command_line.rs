@@ -227,3 +227,26 @@ fn the_doctor_and_a_missing_tool_both_say_what_to_install() {
     .failure(1);
     assert!(complaint.contains("install verilator"), "{complaint}");
 }
+
+#[test]
+fn a_noisy_or_with_many_parents_is_sampled_and_its_auxiliaries_stay_hidden() {
+    const CAUSES: usize = 30;
+    let states = "<state id='on'/><state id='off'/>";
+    let causes = (0..CAUSES).map(|index| {
+        format!("<cpt id='c{index}'>{states}<probabilities>0.1 0.9</probabilities></cpt>")
+    });
+    let parents = (0..CAUSES).map(|index| format!("c{index}")).join(" ");
+    let (strengths, rows) = ("0 1 ".repeat(CAUSES), "0.25 0.75 0 1 ".repeat(CAUSES));
+    let workshop = Workshop::new();
+    workshop.write("fever.xdsl", &format!(
+        "<smile><nodes>{}<noisymax id='Fever'>{states}<parents>{parents}</parents><strengths>{strengths}</strengths>\
+         <parameters>{rows} 0 1</parameters></noisymax></nodes></smile>",
+        causes.format("")
+    ));
+    let answer = workshop.json("run fever.xdsl --observe Fever=on --seed 1");
+    assert_eq!(answer["marginals"].as_object().unwrap().len(), CAUSES);
+    let exact = 0.1 * (1.0 - 0.75 * 0.975f64.powi(29)) / (1.0 - 0.975f64.powi(30));
+    assert!(
+        (answer["marginals"]["c7"]["on"].as_f64().unwrap() - exact).abs() < 0.01 && exact > 0.12
+    );
+}

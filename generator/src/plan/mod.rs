@@ -155,7 +155,7 @@ fn refusal(network: &Network, platform: &Platform, goal: &Goal, shortage: &Short
     let board = roomier.map_or("No larger board would do".into(), |board| {
         format!("It would fit with `--board {board}`")
     });
-    let fewer = match goal.observable.len() == network.variables().len() {
+    let fewer = match goal.observable.len() == network.declared() {
         true => "; naming the variables that get evidence with `--observable` makes it smaller",
         false => "",
     };

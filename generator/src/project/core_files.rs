@@ -201,7 +201,7 @@ fn variables(design: &Design) -> Vec<Variable> {
     };
     design
         .network
-        .variables()
+        .declared_variables()
         .iter()
         .enumerate()
         .map(variable)

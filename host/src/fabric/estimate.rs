@@ -33,7 +33,7 @@ pub struct Estimate {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Posterior {
-    /// For each variable that is not observed, an estimate for each state.
+    /// For each variable that is neither observed nor auxiliary, an estimate for each state.
     pub marginals: Vec<Option<Vec<Estimate>>>,
     pub effective_samples: f64,
     /// The largest error, and its parts beside sampling noise.
@@ -119,7 +119,9 @@ impl Counts {
         let unseen = query.moments.unseen(proposals, ln_mean.min(known.ln_value));
         let bias = bias.given(ln_mean, total / self.pick_units);
 
-        let is_estimated = |variable: &usize| query.evidence.state(*variable).is_none();
+        let is_estimated = |variable: &usize| {
+            *variable < query.design.network.declared() && query.evidence.state(*variable).is_none()
+        };
         let tests = |variable: usize| {
             if self.states[variable].len() > 2 {
                 self.states[variable].len()

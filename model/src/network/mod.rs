@@ -129,6 +129,11 @@ impl Network {
         &self.variables[..self.declared()]
     }
 
+    /// The variables that the file declares, without the auxiliary ones after them.
+    pub fn declared_variables(&self) -> &[Variable] {
+        &self.variables()[..self.declared()]
+    }
+
     /// Every variable after its parents, and otherwise in file order.
     pub fn topological_order(&self) -> &[usize] {
         &self.topological_order
