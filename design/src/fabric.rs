@@ -1,8 +1,9 @@
 //! The ancestral fabric. `docs/architecture.md` explains how it samples.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bank, Lfsr, Node, Tap, WeightFormat, WeightTable};
+use crate::{Bank, Lfsr, Node, Signal, Tap, WeightFormat, WeightTable};
 
 /// A weight whose exponent is this adds one to a counter.
 pub const EXPONENT_OF_ONE_COUNT: i64 = 32;
@@ -95,6 +96,15 @@ impl Fabric {
     /// The variables that have a word of evidence, in the order of those words.
     pub fn observables(&self) -> impl Iterator<Item = usize> {
         (0..self.nodes.len()).filter(|&variable| self.nodes[variable].observable)
+    }
+
+    /// The states that a lane hands on, in their order.
+    pub fn lane_states(&self) -> Vec<Signal> {
+        self.nodes
+            .iter()
+            .positions(|node| node.in_lane)
+            .map(Signal::State)
+            .collect()
     }
 
     /// A draw holds the variables' states in the model's order, from its lowest bits up.

@@ -41,7 +41,7 @@ pub fn serve(dir: &Path, console: &Console) -> Result<()> {
     simulator.set_noise(rand::random(), 0.5)?;
     let mut board = VirtualBoard::new(simulator)?;
     let path = board.path();
-    console.result(&path, &json!({ "port": path }))?;
+    console.result(path, &json!({ "port": path }))?;
     console.note(&format!(
         "Serving until Ctrl-C. Try: bayesfab run {} --on {path}",
         dir.display()

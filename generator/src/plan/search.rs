@@ -1,7 +1,7 @@
 //! Tries ways to build a block and a group, prices each by elaborating it, and keeps the fastest.
 
 use bayesfab_design::bus::{COUNTERS, START};
-use bayesfab_design::{Arbiter, Contents, Design, Fabric, Shape, Signal, WeightFormat, bits_for};
+use bayesfab_design::{Arbiter, Contents, Design, Fabric, Shape, WeightFormat, bits_for};
 use bayesfab_hdl::{Area, Target};
 use bayesfab_model::{Evidence, Network};
 use itertools::{Itertools, iproduct};
@@ -228,13 +228,7 @@ impl Search<'_> {
 
     fn estimate(&self, block: &Block, frame: &Frame, shape: Shape) -> Area {
         let fabric = &block.design.fabric;
-        let drawn = fabric
-            .nodes
-            .iter()
-            .positions(|node| node.in_lane)
-            .map(Signal::State)
-            .collect_vec();
-        let state_bits = fabric.bits_of(&drawn);
+        let state_bits = fabric.bits_of(&fabric.lane_states());
         let (a_match, a_round) = (
             Area::logic(56 + state_bits, 32 + 3 * state_bits),
             Area::logic(36, 30),

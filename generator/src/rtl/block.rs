@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bayesfab_design::Signal;
 use bayesfab_hdl::cells::SEED_BITS;
 use bayesfab_hdl::{Module, Netlist, Wire, bits_for};
 use itertools::Itertools;
@@ -89,12 +88,7 @@ impl Elaborator<'_> {
         netlist.comment("The candidates' states catch up with their weights.");
         let first_round = fabric.arbiter.rounds.first().copied();
         let stage = exponents[0].stage() + first_round.map_or(0, |_| MATCH_LATENCY);
-        let drawn = fabric
-            .nodes
-            .iter()
-            .positions(|node| node.in_lane)
-            .map(Signal::State)
-            .collect_vec();
+        let drawn = fabric.lane_states();
         let contenders = lanes.iter().zip(exponents).map(|(lane, exponent)| {
             let states = lane.gather(netlist, &drawn, stage);
             Contender {

@@ -148,29 +148,41 @@ impl Sampler<'_> {
             .ceil() as u64;
         let picks = match self.stop.cycles {
             Some(cycles) => cycles.checked_sub(self.run.cycles + warm_up)? / shape.period as u64,
+            None if self.jobs > 0 && (self.run.doubt.is_none() || self.is_hopeless(elapsed)) => {
+                return None;
+            }
             None => {
-                let (needed, done) = (self.picks_needed(), self.pooled.picks() as f64);
-                // Early on, the picks needed are overestimated.
-                let is_far_off = elapsed > self.stop.time_limit / 50
-                    && elapsed.as_secs_f64() * needed / done
-                        > 20.0 * self.stop.time_limit.as_secs_f64();
-                if self.jobs > 0
-                    && (self.run.doubt.is_none()
-                        || is_far_off
-                        || elapsed > self.stop.time_limit
-                        || self.is_faulty())
-                {
-                    return None;
-                }
-                let wanted = (needed - done).max(0.1 * done).min(if done > 0.0 {
+                let done = self.pooled.picks() as f64;
+                let growth = if done > 0.0 {
                     8.0 * done
                 } else {
                     f64::INFINITY
-                });
+                };
+                let wanted = (self.picks_needed() - done).max(0.1 * done).min(growth);
                 (wanted / (shape.groups * self.by_device.len()) as f64).max(64.0) as u64
             }
         };
         (picks > 0).then(|| fabric.cycles(picks.min(most) as usize))
+    }
+
+    fn is_hopeless(&self, elapsed: Duration) -> bool {
+        let Stop {
+            tolerance,
+            time_limit,
+            ..
+        } = self.stop;
+        // Early on, the picks needed can be far overestimated.
+        let projected = elapsed.as_secs_f64() * self.picks_needed() / self.pooled.picks() as f64;
+        let is_far_off = [(50, 20.0), (8, 3.0)].into_iter().any(|(part, times)| {
+            elapsed > time_limit / part && projected > times * time_limit.as_secs_f64()
+        });
+        let is_only_bias = |posterior: &Posterior| {
+            posterior.bias > tolerance && posterior.error - posterior.bias < tolerance
+        };
+        elapsed > time_limit
+            || is_far_off
+            || self.run.posterior.as_ref().is_some_and(is_only_bias)
+            || self.is_faulty()
     }
 
     fn round(&mut self, sessions: &mut [Session], cycles: u32) -> Result<()> {

@@ -125,13 +125,9 @@ impl Network {
         self.variables.len() - self.auxiliaries
     }
 
-    pub(crate) fn declared_variables(&self) -> &[Variable] {
-        &self.variables[..self.declared()]
-    }
-
-    /// The variables that the file declares, without the auxiliary ones after them.
+    /// The file's own variables, without the auxiliary ones after them.
     pub fn declared_variables(&self) -> &[Variable] {
-        &self.variables()[..self.declared()]
+        &self.variables[..self.declared()]
     }
 
     /// Every variable after its parents, and otherwise in file order.
