@@ -179,7 +179,7 @@ fn a_network_too_wide_for_exact_inference_converges() {
     let cell = |index: usize| {
         let parents: Vec<_> = [
             (index >= SIDE).then(|| index - SIDE),
-            (index % SIDE > 0).then(|| index - 1),
+            (!index.is_multiple_of(SIDE)).then(|| index - 1),
         ]
         .into_iter()
         .flatten()
