@@ -1,0 +1,18 @@
+//! Log densities over unconstrained parameters, and the host's f64 work on them.
+//!
+//! A [`Density`] is a [`Graph`], which is structure alone, and the [`Data`] that fills it in:
+//!
+//! ```text
+//! log p(u) = prelude[base] + Σ over loops, Σ over that loop's rows, body[term]
+//! ```
+//!
+//! The prelude runs once for each point `u`. Each [`Loop`] then runs its body once a row, reading
+//! data columns, prelude values and what the previous row left. Loops never read one another.
+//! The value includes the Jacobians of the constraints and is defined up to a constant. Where it is
+//! NaN, the density is zero, as in Stan.
+
+mod evaluate;
+mod graph;
+
+pub use evaluate::Evaluator;
+pub use graph::{Binary, Carry, Data, Density, Graph, Loop, Node, Op, Rows, Unary};

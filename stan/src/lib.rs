@@ -1,0 +1,1 @@
+//! Compiles Stan programs to log-density graphs.
