@@ -6,6 +6,7 @@ pub mod bus;
 mod counters;
 mod fabric;
 mod node;
+pub mod pipeline;
 mod random;
 mod weights;
 

@@ -10,6 +10,7 @@ pub struct Area {
     /// The flip-flops that no LUT of their own feeds. On an iCE40 each takes a whole logic cell.
     pub lone_flip_flops: usize,
     pub block_rams: usize,
+    pub multipliers: usize,
 }
 
 impl Area {
@@ -20,6 +21,7 @@ impl Area {
             flip_flops,
             lone_flip_flops,
             block_rams: 0,
+            multipliers: 0,
         }
     }
 }
@@ -33,6 +35,7 @@ impl Add for Area {
             flip_flops: self.flip_flops + other.flip_flops,
             lone_flip_flops: self.lone_flip_flops + other.lone_flip_flops,
             block_rams: self.block_rams + other.block_rams,
+            multipliers: self.multipliers + other.multipliers,
         }
     }
 }
@@ -52,6 +55,7 @@ impl Mul<usize> for Area {
             flip_flops: self.flip_flops * copies,
             lone_flip_flops: self.lone_flip_flops * copies,
             block_rams: self.block_rams * copies,
+            multipliers: self.multipliers * copies,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! [`Module`]: Verilog text with its ports, latency and estimated [`Area`].
 
 mod area;
+pub mod arithmetic;
 pub mod cells;
 mod module;
 mod netlist;

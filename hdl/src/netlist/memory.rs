@@ -141,6 +141,21 @@ impl Netlist {
         self.read_array(&memory, &array, address)
     }
 
+    /// As [`Self::ram`] in block RAM. Up to 512 words, an ECP5's blocks are used at twice their usual
+    /// width, with the fabric's flip-flops for their output register.
+    pub fn register_file(&mut self, name: &str, write: &WritePort, address: &Wire) -> Wire {
+        let (width, storage) = (write.data.width, Storage::BlockRam);
+        let memory = Memory { name, width, storage };
+        if self.target != Target::Ecp5 || address.width > 9 {
+            return self.ram(memory, write, address);
+        }
+        let block_rams = self.area.block_rams + width.div_ceil(36);
+        let array = self.array(&memory, write);
+        self.area.block_rams = block_rams;
+        let word = self.read_array(&memory, &array, address);
+        self.register(name, &word)
+    }
+
     /// A table for several readers that is only written while they are idle. In an ECP5's block
     /// RAM the writer borrows a reader's port, which takes a clock more than [`Self::ram`].
     pub fn loadable_table(

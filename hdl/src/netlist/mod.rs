@@ -4,6 +4,7 @@ mod delay;
 mod instance;
 mod lookup;
 mod memory;
+mod numeric;
 mod wire;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
