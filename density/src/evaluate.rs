@@ -229,6 +229,10 @@ impl Tape {
                 pass(a, &|row| f64::from(value(a, row) >= value(b, row)));
                 pass(b, &|row| f64::from(value(a, row) < value(b, row)));
             }
+            Op::Binary(Binary::LogSumExp, a, b) => {
+                pass(a, &|row| (value(a, row) - value(node, row)).exp());
+                pass(b, &|row| (value(b, row) - value(node, row)).exp());
+            }
             Op::Select(test, a, b) => {
                 pass(a, &|row| f64::from(value(test, row) > 0.0));
                 pass(b, &|row| f64::from(value(test, row) <= 0.0));

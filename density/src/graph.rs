@@ -1,5 +1,7 @@
 //! The log-density graph, as plain data.
 
+use std::hash::{Hash, Hasher};
+
 use serde::{Deserialize, Serialize};
 
 /// The position of an operation in its own list: the prelude, or one loop's body.
@@ -40,6 +42,8 @@ pub enum Binary {
     Subtract,
     Multiply,
     Max,
+    /// log(eᵃ + eᵇ).
+    LogSumExp,
 }
 
 impl Binary {
@@ -50,6 +54,8 @@ impl Binary {
             Self::Subtract => a - b,
             Self::Multiply => a * b,
             Self::Max => a.max(b),
+            Self::LogSumExp if a == b => a + std::f64::consts::LN_2,
+            Self::LogSumExp => a.max(b) + (-(a - b).abs()).exp().ln_1p(),
         }
     }
 }
@@ -76,6 +82,51 @@ pub enum Op {
     /// The second operand where the first is above zero, and otherwise the third. The operand that
     /// is not chosen may be NaN or infinite without harm.
     Select(Node, Node, Node),
+}
+
+impl Op {
+    /// The same operation on other operands.
+    pub fn map_operands(self, mut replace: impl FnMut(Node) -> Node) -> Self {
+        match self {
+            Self::Unary(function, a) => Self::Unary(function, replace(a)),
+            Self::Binary(function, a, b) => Self::Binary(function, replace(a), replace(b)),
+            Self::Select(test, a, b) => Self::Select(replace(test), replace(a), replace(b)),
+            leaf => leaf,
+        }
+    }
+
+    /// The nodes of its own list that it reads.
+    pub fn operands(self) -> impl Iterator<Item = Node> {
+        let (nodes, count) = match self {
+            Self::Unary(_, a) => ([a; 3], 1),
+            Self::Binary(_, a, b) => ([a, b, b], 2),
+            Self::Select(test, a, b) => ([test, a, b], 3),
+            _ => ([0; 3], 0),
+        };
+        nodes.into_iter().take(count)
+    }
+}
+
+/// A NaN literal equals nothing, which at worst repeats it.
+impl Eq for Op {}
+
+impl Hash for Op {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match *self {
+            // Adding zero gives −0 the bits of 0, which it equals.
+            Self::Literal(value) => (value + 0.0).to_bits().hash(state),
+            Self::Constant(index)
+            | Self::Parameter(index)
+            | Self::Outer(index)
+            | Self::Column(index)
+            | Self::Gather(index)
+            | Self::Carried(index) => index.hash(state),
+            Self::Unary(function, a) => (function, a).hash(state),
+            Self::Binary(function, a, b) => (function, a, b).hash(state),
+            Self::Select(test, a, b) => (test, a, b).hash(state),
+        }
+    }
 }
 
 /// A value that one row hands to the next.

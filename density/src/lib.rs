@@ -10,9 +10,18 @@
 //! data columns, prelude values and what the previous row left. Loops never read one another.
 //! The value includes the Jacobians of the constraints and is defined up to a constant. Where it is
 //! NaN, the density is zero, as in Stan.
+//!
+//! A front end computes with [`Real`]s, which record every operation on parameters in a [`Trace`].
+//! [`Trace::density`] then collapses the sums that algebra allows and rolls the rest into loops.
 
 mod evaluate;
 mod graph;
+mod roll;
+mod trace;
 
 pub use evaluate::Evaluator;
 pub use graph::{Binary, Carry, Data, Density, Graph, Loop, Node, Op, Rows, Unary};
+pub use trace::{Real, Trace};
+
+type OrderedSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
+type OrderedMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;

@@ -23,7 +23,7 @@ impl InputError {
 
 /// A range of bytes in a source text.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Span {
+pub struct Span {
     pub start: usize,
     pub end: usize,
 }
@@ -48,7 +48,7 @@ impl Span {
 
 /// An error that does not yet know which file, if any, it belongs to.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub struct Fault {
     cause: String,
     remedy: String,
     span: Option<Span>,
@@ -68,6 +68,12 @@ impl Fault {
             span: span.into(),
             ..self
         }
+    }
+
+    /// Places a fault that has no place yet.
+    pub fn or_at(mut self, span: Span) -> Self {
+        self.span.get_or_insert(span);
+        self
     }
 
     /// Names the file and, if the fault has a span, shows the line of `text` that it starts on.
@@ -127,12 +133,12 @@ pub(crate) fn shorten(text: &str) -> String {
 }
 
 /// Text from the user's input, in backticks and safe to print on a terminal.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("`{}`", shorten(text).replace(char::is_control, "\u{fffd}"))
 }
 
 /// The first few items, joined by commas.
-pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
+pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 10;
     let hidden = items.len().saturating_sub(SHOWN);
     let shown = items.take(SHOWN).collect::<Vec<_>>().join(", ");
@@ -144,6 +150,6 @@ pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
 }
 
 /// "1 state", "2 states".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -18,7 +18,7 @@
 
 mod bif;
 pub mod elimination;
-mod error;
+pub mod error;
 mod evidence;
 pub mod exact;
 mod factor;
@@ -39,3 +39,5 @@ pub use factor::Factor;
 pub use format::{Format, parse_network, read_network};
 pub use network::{Network, Variable};
 pub use possible::check_possible;
+pub use reading::file::read_text;
+pub use suggest::advice;

@@ -20,7 +20,8 @@ pub(crate) fn unknown_state(name: &str, variable: &Variable) -> Fault {
     )
 }
 
-fn advice<'a>(
+/// What to try in place of `name`, given the `known` names of its `kind`, a plural noun.
+pub fn advice<'a>(
     name: &str,
     kind: &str,
     known: impl ExactSizeIterator<Item = &'a str> + Clone,

@@ -31,7 +31,7 @@ pub(crate) fn stem(path: &Path) -> String {
 }
 
 /// Bytes that do not decode become U+FFFD, which is harmless in a comment and refused in a name.
-pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
+pub fn read_text(path: &Path) -> Result<String, InputError> {
     let refuse = |cause, remedy| Fault::new(cause, remedy).in_file(&path.display().to_string(), "");
     let bytes = read_bytes(path).map_err(|error| {
         let remedy = if is_gzipped(path) && path.is_file() {
