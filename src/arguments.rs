@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bayesfab_generator::{Fill, MIN_TOLERANCE};
 use bayesfab_model::Format;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 pub const DEFAULT_BOARD: &str = "ecp5";
 
@@ -48,7 +48,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Generate {
-    /// A Bayesian network; without one, a bundled example
+    /// A Bayesian network or a Stan program; without one, a bundled example
     pub model: Option<PathBuf>,
     #[command(flatten)]
     pub planning: Planning,
@@ -63,6 +63,8 @@ pub struct Generate {
     pub core: bool,
     #[command(flatten)]
     pub question: Question,
+    #[command(flatten)]
+    pub sampling: Sampling,
 }
 
 #[derive(Args)]
@@ -74,6 +76,11 @@ pub struct Run {
     pub planning: Planning,
     #[command(flatten)]
     pub question: Question,
+    #[command(flatten)]
+    pub sampling: Sampling,
+    /// Stop when every parameter of a Stan program has this many effective draws [default: 10000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub ess: Option<u64>,
     /// golden, verilator, board or a serial port; repeat it to pool devices [default: golden]
     #[arg(long, value_name = "DEVICE")]
     pub on: Vec<String>,
@@ -131,6 +138,30 @@ pub struct Question {
     /// Every marginal is to be within this, with 99% confidence for all together [default: 0.01]
     #[arg(long, value_name = "E", value_parser = tolerance)]
     pub tolerance: Option<f64>,
+}
+
+/// What only a Stan program takes.
+#[derive(Args)]
+pub struct Sampling {
+    /// A Stan program's data, in CmdStan's JSON
+    #[arg(long, value_name = "FILE")]
+    pub data: Option<PathBuf>,
+    /// How a Stan program's candidates are found
+    #[arg(long, value_enum, default_value_t = KernelName::Auto)]
+    pub kernel: KernelName,
+    /// Run chains that weigh this many candidates a step; 1 is plain Metropolis-Hastings
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub proposals: Option<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum KernelName {
+    /// Weighted independent proposals, or chains if the diagnostics call for them
+    Auto,
+    /// Chains of proposals from the fitted distribution
+    Independent,
+    /// Chains of proposals around the current point
+    Local,
 }
 
 #[derive(Args)]

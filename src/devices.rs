@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use bayesfab_boards::{Board, Clock};
+use bayesfab_design::{Design, Sampler};
 use bayesfab_generator::Project;
 use bayesfab_host::fabric::{Query, Trial};
 use bayesfab_host::link::{Link, SerialLine, candidate_ports};
-use bayesfab_host::{Device, Session};
+use bayesfab_host::{Device, Session, entropy};
 use bayesfab_model::InputError;
-use bayesfab_sim::{Bench, Golden, Simulator, compile};
+use bayesfab_sim::{Bench, Golden, GoldenPipeline, Simulator, compile};
 
 use crate::console::Console;
 
@@ -78,10 +79,13 @@ pub fn open(project: &Project, places: &[Place], console: &Console) -> Result<Ve
     });
     let mut taken: Vec<_> = named.collect();
     let open = |&place: &Place| match place {
-        Place::Golden => Session::open(
-            Box::new(Golden::new(&project.design)) as Box<dyn Device>,
-            hash,
-        ),
+        Place::Golden => {
+            let golden: Box<dyn Device> = match &project.design {
+                Sampler::Fabric(design) => Box::new(Golden::new(design)),
+                Sampler::Pipeline(design) => Box::new(GoldenPipeline::new(&design.pipeline)),
+            };
+            Session::open(golden, hash)
+        }
         Place::Verilator => {
             let mut simulator = simulator(project, console)?;
             simulator.hasten_link()?;
@@ -91,6 +95,39 @@ pub fn open(project: &Project, places: &[Place], console: &Console) -> Result<Ve
         Place::Port(path) => connect(project, path),
     };
     places.iter().map(open).collect()
+}
+
+/// A session on each place, with every board tested; and the seed that is given, or else a fresh one.
+pub fn open_tested(
+    project: &Project,
+    places: &[Place],
+    seed: Option<u64>,
+    console: &Console,
+    self_test: impl Fn(&mut Session) -> Result<()>,
+) -> Result<(Vec<Session>, u64)> {
+    let mut sessions = open(project, places, console)?;
+    let boards = places
+        .iter()
+        .zip(&mut sessions)
+        .filter(|(place, _)| place.is_serial());
+    let mut boards: Vec<&mut Session> = boards.map(|(_, session)| session).collect();
+    for session in &mut boards {
+        console.progress("testing the board against the golden model");
+        self_test(session)?;
+    }
+    let seed = match (seed, boards.first_mut()) {
+        (Some(seed), _) => seed,
+        (None, Some(board)) => entropy::board_seed(board)?,
+        (None, None) => entropy::fresh_seed(),
+    };
+    sessions[0].traffic = Default::default();
+    Ok((sessions, seed))
+}
+
+/// What the session's work would take on the project's board, link included.
+pub fn link_seconds(project: &Project, session: &Session) -> Option<f64> {
+    let (board, clock) = project.platform.board().zip(project.clock)?;
+    Some(session.traffic.seconds(board.baud, clock.hz))
 }
 
 fn connect(project: &Project, path: &str) -> Result<Session> {
@@ -128,8 +165,8 @@ fn find_board(project: &Project, taken: &mut Vec<String>, console: &Console) -> 
 }
 
 /// Replays a short seeded run of this very query, so that a marginal clock or supply shows now.
-pub fn self_test(project: &Project, query: &Query, session: &mut Session) -> Result<()> {
-    let (design, shape) = (&project.design, project.design.fabric.shape);
+pub fn self_test(design: &Design, query: &Query, session: &mut Session) -> Result<()> {
+    let shape = design.fabric.shape;
     let picks = (SELF_TEST_CANDIDATES / shape.groups / shape.batch()).min(SELF_TEST_PICKS);
     let mut golden = Session::open(Golden::new(design), design.hash())?;
     match (Trial {
@@ -140,8 +177,12 @@ pub fn self_test(project: &Project, query: &Query, session: &mut Session) -> Res
     .compare(&mut golden, session)?
     {
         None => Ok(()),
-        Some(mismatch) => bail!(
-            "the board failed its self-test: {mismatch}\nhelp: check its supply and cooling, flash it again, or generate the design with a smaller `--fill`"
-        ),
+        Some(mismatch) => Err(failed_self_test(mismatch)),
     }
+}
+
+pub fn failed_self_test(mismatch: impl std::fmt::Display) -> anyhow::Error {
+    anyhow!(
+        "the board failed its self-test: {mismatch}\nhelp: check its supply and cooling, flash it again, or generate the design with a smaller `--fill`"
+    )
 }

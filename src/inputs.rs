@@ -19,6 +19,10 @@ impl Planning {
         Ok(Board::find(self.board.as_deref().unwrap_or(DEFAULT_BOARD))?)
     }
 
+    pub fn is_stan(&self, model: &Path) -> Result<bool> {
+        Ok(self.format.map_or_else(|| Format::of(model), Ok)? == Format::Stan)
+    }
+
     /// Reads the model, or the bundled example, and settles its engine.
     pub fn network(&self, model: Option<&Path>, console: &Console) -> Result<Network> {
         let network = match model {

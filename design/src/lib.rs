@@ -8,6 +8,7 @@ mod fabric;
 mod node;
 pub mod pipeline;
 mod random;
+mod sampler;
 mod weights;
 
 use bayesfab_model::Network;
@@ -18,6 +19,7 @@ pub use counters::{Bank, COUNTER_BITS, LEVELS, Quantity};
 pub use fabric::{Arbiter, EXPONENT_OF_ONE_COUNT, Fabric, Shape};
 pub use node::{Form, Node, Signal, Storage};
 pub use random::{Lfsr, Tap};
+pub use sampler::{PipelineDesign, Sampler, SourceFile};
 pub use weights::{Contents, WeightFormat, WeightTable};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,9 +36,13 @@ impl Design {
 
     /// What the chip answers at [`bus::HASH`].
     pub fn hash(&self) -> u32 {
-        let digest = Sha256::digest(self.to_json());
-        u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]])
+        hash_of(&self.to_json())
     }
+}
+
+fn hash_of(json: &str) -> u32 {
+    let digest = Sha256::digest(json);
+    u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]])
 }
 
 /// The bits that it takes to tell `count` things apart.

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use bayesfab_boards::{Board, Clock};
+use bayesfab_design::Sampler;
 use bayesfab_hdl::Target;
 use bayesfab_hdl::vendor::RING_CELLS;
 use bayesfab_model::InputError;
@@ -97,20 +98,29 @@ fn slower_clock(board: &Board, achieved_hz: f64) -> Option<Clock> {
 
 /// Re-plans with fewer lanes or, where there is only one, changes the placer. Says what it did.
 fn shrink(project: &mut Project, board: &Board, reason: &str) -> Result<String> {
-    let lanes = project.design.fabric.shape.lanes();
+    let lanes = project.design.lanes();
+    if let Sampler::Pipeline(design) = &mut project.design
+        && lanes > 1
+    {
+        design.pipeline.lanes = 4 * lanes / 5;
+        return Ok(format!("{} lanes", design.pipeline.lanes));
+    }
     for percent in (1..=16)
         .rev()
         .map(|step| f64::from(5 * step))
         .filter(|_| lanes > 1)
     {
+        let Some(design) = project.design.as_fabric() else {
+            break;
+        };
         let goal = Goal {
             fill: Fill::Percent(percent),
             ..project.goal.clone()
         };
-        let smaller = plan(&project.design.network, &project.platform, &goal)?.design;
+        let smaller = plan(&design.network, &project.platform, &goal)?.design;
         let fewer = smaller.fabric.shape.lanes();
         if fewer as f64 <= 0.9 * lanes as f64 {
-            (project.design, project.goal) = (smaller, goal);
+            (project.design, project.goal) = (smaller.into(), goal);
             return Ok(format!("{fewer} lanes"));
         }
     }

@@ -49,6 +49,7 @@ impl Sub for Area {
             flip_flops: self.flip_flops - part.flip_flops,
             lone_flip_flops: self.lone_flip_flops - part.lone_flip_flops,
             block_rams: self.block_rams - part.block_rams,
+            multipliers: self.multipliers - part.multipliers,
         }
     }
 }

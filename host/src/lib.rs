@@ -4,6 +4,7 @@ mod device;
 pub mod entropy;
 pub mod fabric;
 pub mod link;
+pub mod pipeline;
 mod session;
 
 pub use device::{Device, WasReset};

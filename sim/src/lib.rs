@@ -1,13 +1,17 @@
 //! Samplers without a chip: the bit-exact golden model, and the RTL in Verilator.
 
 mod golden;
+mod rig;
 mod simulator;
 mod verify;
+mod verify_pipeline;
 mod verilator;
 mod virtual_board;
 
-pub use golden::Golden;
+pub use golden::{Golden, GoldenPipeline};
+pub use rig::Rig;
 pub use simulator::Simulator;
 pub use verify::{Verified, verify};
+pub use verify_pipeline::verify_pipeline;
 pub use verilator::{Bench, compile};
 pub use virtual_board::VirtualBoard;

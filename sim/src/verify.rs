@@ -1,17 +1,15 @@
 //! Holds a project's RTL against the golden model, through the top level's UART pins.
 
-use std::path::Path;
-
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use bayesfab_design::Design;
 use bayesfab_host::Session;
 use bayesfab_host::fabric::{Query, Trial};
-use bayesfab_host::link::Link;
 use bayesfab_model::Evidence;
 use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 
-use crate::{Bench, Golden, Simulator, compile};
+use crate::rig::Rtl;
+use crate::{Golden, Rig};
 
 const SEEDS_EACH: u64 = 2;
 /// The candidates of each run: enough for a table entry that is used once in thousands to show.
@@ -27,36 +25,14 @@ pub struct Verified {
 
 struct Verifier<'a> {
     design: &'a Design,
-    bench: Bench,
-    clocks_per_bit: u32,
-    waveform: &'a Path,
     golden: Session<Golden>,
 }
 
 /// On a mismatch the error says where, and a waveform of the shortest failing run is left behind.
-pub fn verify(
-    design: &Design,
-    bench: Bench,
-    clocks_per_bit: u32,
-    waveform: &Path,
-    progress: &mut dyn FnMut(&str),
-) -> Result<Verified> {
+pub fn verify(design: &Design, mut rig: Rig, progress: &mut dyn FnMut(&str)) -> Result<Verified> {
     progress("compiling the RTL");
-    let program = compile(&bench)?;
     let golden = Session::open(Golden::new(design), design.hash())?;
-    let mut verifier = Verifier {
-        design,
-        bench,
-        clocks_per_bit,
-        waveform,
-        golden,
-    };
-    let mut rtl = match verifier.connect(Simulator::start(&program, clocks_per_bit, None)?) {
-        Ok(rtl) => rtl,
-        Err(error) => {
-            return Err(verifier.failure(&format!("the RTL fails its handshake: {error}"), None));
-        }
-    };
+    let (mut verifier, mut rtl) = (Verifier { design, golden }, rig.start()?);
     let mut verified = Verified::default();
     for evidence in verifier.evidence_sets()? {
         // Evidence that is drawn at random may be impossible.
@@ -93,9 +69,9 @@ pub fn verify(
                     observed.format(", ")
                 );
                 progress("recording a waveform");
-                return Err(verifier.failure(
+                return Err(rig.failure(
                     &format!("the RTL differs from the golden model: {fault}\nrun: {run}"),
-                    Some(trial),
+                    Some(&mut |rtl| _ = trial.compare(&mut verifier.golden, rtl)),
                 ));
             }
             verified.cycles += u64::from(trial.cycles());
@@ -105,13 +81,6 @@ pub fn verify(
 }
 
 impl Verifier<'_> {
-    /// Shakes hands at the board's own baud rate, and then speeds the link up.
-    fn connect(&self, simulator: Simulator) -> Result<Session<Link<Simulator>>> {
-        let mut session = Session::open(Link::open(simulator)?, self.design.hash())?;
-        session.device.line.hasten_link()?;
-        Ok(session)
-    }
-
     /// No evidence; then all, and a half, of a draw from the prior; then a few states at random.
     fn evidence_sets(&mut self) -> Result<Vec<Evidence>> {
         let (design, none) = (self.design, Evidence::none(&self.design.network));
@@ -144,7 +113,7 @@ impl Verifier<'_> {
     /// The shortest start of the trial that fails, and how.
     fn shortest_failure<'t>(
         &mut self,
-        rtl: &mut Session<Link<Simulator>>,
+        rtl: &mut Rtl,
         trial: Trial<'t>,
     ) -> Option<(Trial<'t>, String)> {
         let mut fault_in = |trial: Trial| match trial.compare(&mut self.golden, rtl) {
@@ -163,35 +132,5 @@ impl Verifier<'_> {
             }
         }
         Some(failing)
-    }
-
-    fn failure(&mut self, fault: &str, trial: Option<Trial>) -> anyhow::Error {
-        match self.record(trial) {
-            Ok(()) => anyhow!("{fault}\nwaveform: {}", self.waveform.display()),
-            Err(error) => anyhow!("{fault}\nno waveform could be recorded: {error}"),
-        }
-    }
-
-    /// Records the trial, or else the handshake. Either is expected to fail again.
-    fn record(&mut self, trial: Option<Trial>) -> Result<()> {
-        self.bench
-            .options
-            .extend(["--trace", "--no-trace-params"].map(String::from));
-        let mut simulator = Simulator::start(
-            &compile(&self.bench)?,
-            self.clocks_per_bit,
-            Some(self.waveform),
-        )?;
-        let Some(trial) = trial else {
-            simulator.record()?;
-            self.connect(simulator).ok();
-            return Ok(());
-        };
-        let mut rtl = self.connect(simulator)?;
-        // The first pass loads the tables, which would swamp the waveform.
-        trial.compare(&mut self.golden, &mut rtl).ok();
-        rtl.device.line.record()?;
-        trial.compare(&mut self.golden, &mut rtl).ok();
-        Ok(())
     }
 }

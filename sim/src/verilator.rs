@@ -102,7 +102,11 @@ pub fn compile(bench: &Bench) -> Result<PathBuf> {
                 |letter: char| !letter.is_ascii_alphanumeric() && letter != '.',
                 "_",
             );
-        names.push(if names.contains(&name) { format!("{index}_{name}") } else { name });
+        names.push(if names.contains(&name) {
+            format!("{index}_{name}")
+        } else {
+            name
+        });
         fs::write(scratch.path().join(&names[index]), text)?;
     }
     let mut command = Command::new(verilator);

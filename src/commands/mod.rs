@@ -3,6 +3,7 @@
 mod answer;
 mod board;
 mod generate;
+mod pipeline;
 mod project;
 mod run;
 mod survey;

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use bayesfab_design::Sampler;
 use bayesfab_generator::{Built, Project};
-use bayesfab_sim::Bench;
+use bayesfab_host::pipeline::Model;
+use bayesfab_sim::{Bench, Rig};
 use bayesfab_toolchain::{Usage, bitstream_path};
 use serde_json::json;
 
@@ -22,7 +24,7 @@ pub fn build(dir: &Path, console: &Console) -> Result<()> {
     let (board, clock) = board_of(&project)?;
     let (bitstream, lanes) = (
         dir.join(bitstream_path(board)).display().to_string(),
-        project.design.fabric.shape.lanes(),
+        project.design.lanes(),
     );
     let usage = |name: &str, Usage { used, available }: Usage| {
         [
@@ -53,24 +55,32 @@ pub fn build(dir: &Path, console: &Console) -> Result<()> {
 pub fn verify(dir: &Path, console: &Console) -> Result<()> {
     let project = Project::open(dir)?;
     let (board, clock) = board_of(&project)?;
-    let (bench, waveform) = (
-        Bench::of_project(dir, board)?,
-        dir.join("build/mismatch.vcd"),
-    );
-    let verified = bayesfab_sim::verify(
-        &project.design,
-        bench,
-        clock.clocks_per_bit,
-        &waveform,
-        &mut |phase| console.progress(phase),
-    )?;
+    let rig = Rig {
+        bench: Bench::of_project(dir, board)?,
+        hash: project.design.hash(),
+        clocks_per_bit: clock.clocks_per_bit,
+        waveform: &dir.join("build/mismatch.vcd"),
+    };
+    let progress = &mut |phase: &str| console.progress(phase);
+    let verified = match &project.design {
+        Sampler::Fabric(design) => bayesfab_sim::verify(design, rig, progress)?,
+        Sampler::Pipeline(design) => {
+            let model = Model::new(&design.model, design.data.as_ref())?;
+            let kernels = model.kernels(&design.pipeline)?;
+            bayesfab_sim::verify_pipeline(&design.pipeline, &kernels, rig, progress)?
+        }
+    };
     let bayesfab_sim::Verified {
         evidence_sets,
         runs,
         cycles,
     } = verified;
+    let inputs = match project.design {
+        Sampler::Fabric(_) => format!("on {evidence_sets} sets of evidence"),
+        Sampler::Pipeline(_) => "of the arithmetic and the model's kernels".into(),
+    };
     let text = format!(
-        "The RTL matches the golden model bit for bit: {runs} runs on {evidence_sets} sets of evidence, {cycles} cycles in all."
+        "The RTL matches the golden model bit for bit: {runs} runs {inputs}, {cycles} cycles in all."
     );
     console.result(&text, &json!({ "verified": true, "runs": runs, "evidence_sets": evidence_sets, "cycles": cycles }))
 }

@@ -2,13 +2,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use bayesfab_generator::{Platform, Project, plan};
+use bayesfab_design::Sampler;
+use bayesfab_generator::{Goal, Plan, Platform, Project, plan};
+use bayesfab_host::Session;
 use bayesfab_host::fabric::{self, Query, Stop};
-use bayesfab_host::{Session, entropy};
-use bayesfab_model::{Evidence, InputError, check_possible};
+use bayesfab_model::{InputError, check_possible};
 use tempfile::TempDir;
 
 use super::answer::Answer;
+use super::pipeline;
 use crate::Status;
 use crate::arguments::{Engine, Run};
 use crate::console::{Console, rounded};
@@ -27,27 +29,31 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
         .contains(&Place::Verilator)
         .then(TempDir::new)
         .transpose()?;
-    let (project, evidence) = match arguments.target.is_dir() {
-        true => open_project(arguments)?,
-        false => plan_model(arguments, scratch.as_ref(), console)?,
+    let project = arguments
+        .target
+        .is_dir()
+        .then(|| open_project(arguments))
+        .transpose()?;
+    let is_stan = match &project {
+        Some(project) => project.design.as_fabric().is_none(),
+        None => arguments.planning.is_stan(&arguments.target)?,
     };
-    let query = Query::new(&project.design, &evidence)?;
-    let mut sessions = devices::open(&project, &places, console)?;
-    let mut boards: Vec<&mut Session> = places
-        .iter()
-        .zip(&mut sessions)
-        .filter(|(place, _)| place.is_serial())
-        .map(|(_, session)| session)
-        .collect();
-    for session in &mut boards {
-        console.progress("testing the board against the golden model");
-        devices::self_test(&project, &query, session)?;
+    if is_stan {
+        return pipeline::run(arguments, project, &places, scratch.as_ref(), console);
     }
-    let seed = match (arguments.seed, boards.first_mut()) {
-        (Some(seed), _) => seed,
-        (None, Some(board)) => entropy::board_seed(board)?,
-        (None, None) => entropy::fresh_seed(),
-    };
+    arguments.sampling.refuse_for_network()?;
+    if arguments.ess.is_some() {
+        bail!(InputError::new(
+            "`--ess` is not supported for a Bayesian network\nhelp: give `--tolerance`"
+        ));
+    }
+    let project = project.map_or_else(|| plan_model(arguments, scratch.as_ref(), console), Ok)?;
+    let design = project.design.as_fabric().expect("it is not a pipeline");
+    let evidence = arguments.question.evidence(&design.network)?;
+    let query = Query::new(design, &evidence)?;
+    let self_test = |session: &mut Session| devices::self_test(design, &query, session);
+    let (mut sessions, seed) =
+        devices::open_tested(&project, &places, arguments.seed, console, self_test)?;
 
     let tolerance = arguments
         .question
@@ -55,19 +61,22 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
         .unwrap_or(project.goal.tolerance);
     let clock_hz = project.clock.map(|clock| clock.hz);
     let answer = Answer {
-        network: project.design.network.clone(),
+        network: design.network.clone(),
         evidence: evidence.clone(),
         seed,
         tolerance,
         clock_hz,
     };
-    let latest = print_on_interrupt(answer.clone(), console.clone())?;
+    let interrupted = (answer.clone(), console.clone());
+    let latest = print_on_interrupt(move |mut run: fabric::Run| {
+        run.doubt = Some("the run was interrupted; let it go on, or widen `--tolerance`".into());
+        interrupted.0.print(&run, None, &interrupted.1)
+    })?;
     let stop = Stop {
         tolerance,
         cycles: arguments.cycles,
         time_limit: Duration::from_secs(arguments.time_limit.into()),
     };
-    sessions[0].traffic = Default::default();
     console.progress("sampling");
     let run = fabric::run(&mut sessions, &query, stop, seed, &mut |run| {
         let error = run
@@ -80,11 +89,7 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
         ));
         *latest.lock().expect("printing does not panic") = Some(run.clone());
     })?;
-    let link_seconds = project
-        .platform
-        .board()
-        .zip(clock_hz)
-        .map(|(board, hz)| sessions[0].traffic.seconds(board.baud, hz));
+    let link_seconds = devices::link_seconds(&project, &sessions[0]);
     if let Some(path) = &arguments.draws {
         console.progress("drawing from the chain");
         answer.save_draws(
@@ -102,28 +107,26 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
     })
 }
 
-fn open_project(arguments: &Run) -> Result<(Project, Evidence)> {
+fn open_project(arguments: &Run) -> Result<Project> {
     let (project, planning) = (Project::open(&arguments.target)?, &arguments.planning);
+    let engine = project
+        .design
+        .as_fabric()
+        .map_or(Engine::Pipeline, |_| Engine::Fabric);
     if planning.board.is_some()
         || planning.fill.is_some()
         || planning.format.is_some()
-        || !matches!(planning.engine, Engine::Auto | Engine::Fabric)
+        || ![Engine::Auto, engine].contains(&planning.engine)
     {
         bail!(InputError::new(
             "changing a project's board, fill, engine or format is not supported by `run`\nhelp: give those options to `bayesfab gen`"
         ));
     }
-    let evidence = arguments.question.evidence(&project.design.network)?;
-    Ok((project, evidence))
+    Ok(project)
 }
 
-/// Plans just as `gen` would, so that a board that holds the generated design is recognised. The
-/// project is only written if there is a `scratch` folder, for Verilator.
-fn plan_model(
-    arguments: &Run,
-    scratch: Option<&TempDir>,
-    console: &Console,
-) -> Result<(Project, Evidence)> {
+/// Plans just as `gen` would, so that a board that holds the generated design is recognised.
+fn plan_model(arguments: &Run, scratch: Option<&TempDir>, console: &Console) -> Result<Project> {
     let planning = &arguments.planning;
     let platform = Platform::Board(planning.board()?);
     let network = planning.network(Some(&arguments.target), console)?;
@@ -135,6 +138,16 @@ fn plan_model(
         goal.observable = evidence.iter().map(|(variable, _)| variable).collect();
         plan(&network, &platform, &goal)
     })?;
+    scratch_project(scratch, platform, goal, plan)
+}
+
+/// The project is only written if there is a `scratch` folder, for Verilator.
+pub(super) fn scratch_project(
+    scratch: Option<&TempDir>,
+    platform: Platform,
+    goal: Goal,
+    plan: Plan<impl Into<Sampler>>,
+) -> Result<Project> {
     let project = Project::new(
         scratch.map_or("".as_ref(), TempDir::path),
         platform,
@@ -144,18 +157,18 @@ fn plan_model(
     if scratch.is_some() {
         project.write()?;
     }
-    Ok((project, evidence))
+    Ok(project)
 }
 
 /// Has Ctrl-C print whatever run is in the returned slot, and exit.
-fn print_on_interrupt(answer: Answer, console: Console) -> Result<Arc<Mutex<Option<fabric::Run>>>> {
-    let latest = Arc::new(Mutex::new(None::<fabric::Run>));
+pub(super) fn print_on_interrupt<R: Clone + Default + Send + 'static>(
+    print: impl Fn(R) -> Result<()> + Send + 'static,
+) -> Result<Arc<Mutex<Option<R>>>> {
+    let latest = Arc::new(Mutex::new(None::<R>));
     let slot = latest.clone();
     ctrlc::set_handler(move || {
         let slot = slot.lock().expect("sampling does not panic");
-        let mut run = slot.clone().unwrap_or_default();
-        run.doubt = Some("the run was interrupted; let it go on, or widen `--tolerance`".into());
-        answer.print(&run, None, &console).ok();
+        print(slot.clone().unwrap_or_default()).ok();
         std::process::exit(Status::NotConverged as i32);
     })?;
     Ok(latest)

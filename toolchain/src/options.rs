@@ -15,10 +15,11 @@ pub enum Placer {
 pub(crate) fn synthesis(board: &Board) -> String {
     match board.chip().family {
         Family::Ecp5 => "synth_ecp5".to_owned(),
-        // No -dsp: nextpnr does not time an SB_MAC16, so an inferred one could fail unseen.
+        // nextpnr does not time an SB_MAC16. Only the pipeline multiplies, with registers on both
+        // sides and at a clock well below the block's 50 MHz.
         Family::Ice40 => {
             let timing_model = match board.device.nextpnr_flag() {
-                "--up5k" => "u",
+                "--up5k" => "u -dsp",
                 "--lp8k" => "lp",
                 _ => "hx",
             };

@@ -20,11 +20,36 @@ pub struct Format {
 impl Format {
     /// Narrowest first. The mantissas are those that fill whole multipliers.
     pub const LADDER: [Self; 5] = [
-        Self { exponent_bits: 8, mantissa_bits: 16, table_bits: 17, degree: 1 },
-        Self { exponent_bits: 8, mantissa_bits: 18, table_bits: 19, degree: 1 },
-        Self { exponent_bits: 8, mantissa_bits: 24, table_bits: 22, degree: 2 },
-        Self { exponent_bits: 8, mantissa_bits: 35, table_bits: 35, degree: 4 },
-        Self { exponent_bits: 9, mantissa_bits: 45, table_bits: 44, degree: 5 },
+        Self {
+            exponent_bits: 8,
+            mantissa_bits: 16,
+            table_bits: 17,
+            degree: 1,
+        },
+        Self {
+            exponent_bits: 8,
+            mantissa_bits: 18,
+            table_bits: 19,
+            degree: 1,
+        },
+        Self {
+            exponent_bits: 8,
+            mantissa_bits: 24,
+            table_bits: 22,
+            degree: 2,
+        },
+        Self {
+            exponent_bits: 8,
+            mantissa_bits: 35,
+            table_bits: 35,
+            degree: 4,
+        },
+        Self {
+            exponent_bits: 9,
+            mantissa_bits: 45,
+            table_bits: 44,
+            degree: 5,
+        },
     ];
 
     pub fn bits(self) -> usize {
@@ -48,7 +73,10 @@ impl Format {
 
     /// The same for the sum that makes a log-weight.
     pub fn sum_point(self) -> (usize, usize) {
-        ((self.mantissa_bits + 3).min(42), (self.mantissa_bits - 2).min(20))
+        (
+            (self.mantissa_bits + 3).min(42),
+            (self.mantissa_bits - 2).min(20),
+        )
     }
 
     /// The logarithm of zero, and the log-weight of a candidate that weighs nothing.
@@ -77,7 +105,10 @@ impl Format {
     #[inline(always)]
     pub fn confine(self, x: f64) -> f64 {
         let reach = (1u64 << (self.exponent_bits - 1)) - 1;
-        let (least, limit) = (f64::from_bits((1023 - reach) << 52), f64::from_bits((1023 + reach) << 52));
+        let (least, limit) = (
+            f64::from_bits((1023 - reach) << 52),
+            f64::from_bits((1023 + reach) << 52),
+        );
         let x = if x.abs() < least { 0.0 } else { x };
         if x.abs() < limit { x } else { f64::NAN }
     }
@@ -100,7 +131,9 @@ impl Format {
         match magnitude >> fraction_bits {
             0 => 0.0,
             exponent if exponent + 1 == 1 << self.exponent_bits => f64::NAN,
-            _ => f64::from_bits((word >> sign) << 63 | ((magnitude << (52 - fraction_bits)) + self.rebias())),
+            _ => f64::from_bits(
+                (word >> sign) << 63 | ((magnitude << (52 - fraction_bits)) + self.rebias()),
+            ),
         }
     }
 
@@ -127,7 +160,11 @@ mod tests {
                 assert!((stored(x) / x - 1.0).abs() <= (-(format.mantissa_bits as f64)).exp2());
             }
             assert_eq!((format.encode(-0.0), format.encode(-1e-200)), (0, 0));
-            assert!(stored(1e200).is_nan() && stored(f64::NEG_INFINITY).is_nan() && stored(f64::NAN).is_nan());
+            assert!(
+                stored(1e200).is_nan()
+                    && stored(f64::NEG_INFINITY).is_nan()
+                    && stored(f64::NAN).is_nan()
+            );
         }
     }
 }

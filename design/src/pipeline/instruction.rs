@@ -148,7 +148,10 @@ impl Control {
             (Field::Sink, self.sink as u64),
             (Field::Flow, self.flow as u64),
         ];
-        sources.chain(others).map(|(field, code)| code << field.bits().start).sum()
+        sources
+            .chain(others)
+            .map(|(field, code)| code << field.bits().start)
+            .sum()
     }
 
     pub fn decode(word: u64) -> Self {

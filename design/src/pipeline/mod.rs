@@ -19,6 +19,8 @@ pub const LOST: u32 = bus::COUNTERS;
 pub const MEMORY: u32 = bus::TABLES;
 /// The words of the bus from [`MEMORY`] onwards.
 pub const MEMORY_SPAN: usize = 1 << 19;
+/// A write that is garbled, or whose words have changed, is sent again whole.
+const WORDS_A_WRITE: usize = 512;
 /// Where a random operand's bits begin in its lane's generator. No bit of such a window is a
 /// function of the previous window alone.
 pub const RANDOM_OFFSET: usize = 30;
@@ -62,16 +64,38 @@ impl Pipeline {
         self.format.bits().div_ceil(32)
     }
 
+    /// The most instructions that one run can be.
+    pub fn longest_run(&self) -> usize {
+        bus::MAX_CYCLES as usize / self.threads
+    }
+
     /// What puts a program into the memory.
-    pub fn load(&self, words: &[u64]) -> Write {
-        let parts = self.bus_words_per_word();
+    pub fn load(&self, words: &[u64]) -> Vec<Write> {
+        let (parts, bytes) = (
+            self.bus_words_per_word(),
+            self.format.bits().div_ceil(8).min(4),
+        );
         let split = |&word: &u64| (0..parts).map(move |part| (word >> (32 * part)) as u32);
-        Write { address: MEMORY, bytes: self.format.bits().div_ceil(8).min(4), words: words.iter().flat_map(split).collect() }
+        let words: Vec<_> = words.iter().flat_map(split).collect();
+        let frames = (MEMORY..)
+            .step_by(WORDS_A_WRITE)
+            .zip(words.chunks(WORDS_A_WRITE));
+        frames
+            .map(|(address, words)| Write {
+                address,
+                bytes,
+                words: words.to_vec(),
+            })
+            .collect()
     }
 
     /// What fetches the first `count` results of a lane.
     pub fn fetch(&self, lane: usize, count: usize) -> Read {
         let address = MEMORY + (lane << bits_for(self.buffer_words)) as u32;
-        Read { address, bytes: self.format.result_bits().div_ceil(8), count }
+        Read {
+            address,
+            bytes: self.format.result_bits().div_ceil(8),
+            count,
+        }
     }
 }

@@ -25,11 +25,23 @@ pub enum Slot {
 }
 
 impl Slot {
-    const ALL: [Self; 1 << SLOT_BITS] =
-        [Self::Exp2, Self::Log2, Self::Reciprocal, Self::Cosine, Self::SqrtEven, Self::SqrtOdd, Self::SoftplusNear, Self::SoftplusFar];
+    const ALL: [Self; 1 << SLOT_BITS] = [
+        Self::Exp2,
+        Self::Log2,
+        Self::Reciprocal,
+        Self::Cosine,
+        Self::SqrtEven,
+        Self::SqrtOdd,
+        Self::SoftplusNear,
+        Self::SoftplusFar,
+    ];
 
     fn value(self, format: Format, x: f64) -> f64 {
-        let excess = |x: f64| (-x * f64::from(1 << (format.softplus_bits() - 1))).exp().ln_1p();
+        let excess = |x: f64| {
+            (-x * f64::from(1 << (format.softplus_bits() - 1)))
+                .exp()
+                .ln_1p()
+        };
         match self {
             Self::Exp2 => x.exp2(),
             Self::Log2 => (1.0 + x).log2(),
@@ -58,11 +70,21 @@ impl Polynomials {
         let count = format.degree + 1;
         let nodes = match count {
             2 => vec![-0.5 / 3f64.sqrt(), 0.5 / 3f64.sqrt()],
-            _ => (0..count).map(|node| (PI * (node as f64 + 0.5) / count as f64).cos() / 2.0).collect(),
+            _ => (0..count)
+                .map(|node| (PI * (node as f64 + 0.5) / count as f64).cos() / 2.0)
+                .collect(),
         };
         let mut coefficients = vec![Vec::new(); count];
-        for (slot, segment) in Slot::ALL.into_iter().cartesian_product(0..1 << SEGMENT_BITS) {
-            let value = |offset: &f64| slot.value(format, (f64::from(segment) + 0.5 + offset) / f64::from(1 << SEGMENT_BITS));
+        for (slot, segment) in Slot::ALL
+            .into_iter()
+            .cartesian_product(0..1 << SEGMENT_BITS)
+        {
+            let value = |offset: &f64| {
+                slot.value(
+                    format,
+                    (f64::from(segment) + 0.5 + offset) / f64::from(1 << SEGMENT_BITS),
+                )
+            };
             let powers = interpolate(&nodes, nodes.iter().map(value).collect());
             for (column, power) in coefficients.iter_mut().zip(powers) {
                 column.push((power * (format.table_bits as f64).exp2()).round() as i64);
@@ -71,15 +93,27 @@ impl Polynomials {
         Self { coefficients }
     }
 
-    /// For each power, the bits, sign included, of what Horner's rule holds after adding its coefficient.
+    /// For each power, the bits, sign included, of what Horner's rule holds after adding its
+    /// coefficient. The constant term is added in a wider sum, and needs only its own.
     pub fn widths(&self) -> Vec<usize> {
         let mut bounds = vec![0; self.coefficients[0].len()];
-        let width = |column: &Vec<i64>| {
-            bounds = bounds.iter().zip(column).map(|(above, coefficient)| coefficient.abs() + (above + 1) / 2).collect();
+        let width = |(power, column): (usize, &Vec<i64>)| {
+            let carried = |above: &i64| if power == 0 { 0 } else { (above + 1) / 2 };
+            bounds = bounds
+                .iter()
+                .zip(column)
+                .map(|(above, coefficient)| coefficient.abs() + carried(above))
+                .collect();
             let largest = bounds.iter().max().copied().unwrap_or(0);
             (65 - largest.leading_zeros() as usize).max(2)
         };
-        let mut widths = self.coefficients.iter().rev().map(width).collect_vec();
+        let mut widths = self
+            .coefficients
+            .iter()
+            .enumerate()
+            .rev()
+            .map(width)
+            .collect_vec();
         widths.reverse();
         widths
     }

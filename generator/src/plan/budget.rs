@@ -15,6 +15,7 @@ const SHELL: Area = Area {
     flip_flops: 420,
     lone_flip_flops: 110,
     block_rams: 1,
+    multipliers: 0,
 };
 
 pub(super) struct Budget {
@@ -44,6 +45,11 @@ pub(super) enum Shortage {
     /// A variable whose table is past what any chip's RAM can address.
     Table {
         variable: String,
+    },
+    Units {
+        what: &'static str,
+        needed: usize,
+        available: usize,
     },
     Counters {
         needed: usize,
@@ -140,6 +146,16 @@ impl fmt::Display for Shortage {
                 formatter,
                 "the table of {variable:?} is too large for block RAM"
             ),
+            Self::Units {
+                what,
+                needed,
+                available,
+            } => {
+                write!(
+                    formatter,
+                    "it needs {needed} {what}, and there can be {available}"
+                )
+            }
             Self::Counters { needed, available } => {
                 write!(
                     formatter,

@@ -2,6 +2,7 @@
 
 mod budget;
 mod nodes;
+mod pipeline;
 mod precision;
 mod schedule;
 mod search;
@@ -12,12 +13,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use bayesfab_boards::{Board, Chip, Clock, Family};
-use bayesfab_design::Design;
+use bayesfab_design::{Design, Sampler};
 use bayesfab_hdl::{Area, Target};
 use bayesfab_model::{InputError, Network};
 use serde::{Deserialize, Serialize};
 
 use budget::{Budget, Shortage};
+pub use pipeline::plan_pipeline;
 
 /// Below this, the arbiter's own rounding would use up the tolerance.
 pub const MIN_TOLERANCE: f64 = 1e-4;
@@ -56,13 +58,24 @@ pub enum Platform {
     PortableCore,
 }
 
-pub struct Plan {
-    pub design: Design,
+pub struct Plan<D = Design> {
+    pub design: D,
     /// The clock that the design should reach on a board. A core runs on its user's clock.
     pub clock: Option<Clock>,
     /// Estimated logic cells: LUTs, or flip-flops where those run out first.
     pub cells: usize,
     pub block_rams: usize,
+}
+
+impl<D: Into<Sampler>> Plan<D> {
+    pub fn for_any_engine(self) -> Plan<Sampler> {
+        Plan {
+            design: self.design.into(),
+            clock: self.clock,
+            cells: self.cells,
+            block_rams: self.block_rams,
+        }
+    }
 }
 
 impl Platform {
@@ -86,6 +99,13 @@ impl Platform {
                 ceiling_hz: 0.0,
             },
         }
+    }
+
+    /// The board's fastest clock up to `hz`, or else its slowest.
+    fn clock_within(&self, hz: f64) -> Option<Clock> {
+        let clocks = self.board()?.clocks();
+        let within = clocks.iter().rfind(|clock| clock.hz <= hz);
+        within.or(clocks.first()).copied()
     }
 
     pub(crate) fn target(&self) -> Target {
@@ -123,14 +143,7 @@ pub fn plan(network: &Network, platform: &Platform, goal: &Goal) -> Result<Plan,
         .map_err(|shortage| refusal(network, platform, goal, &shortage))?;
     let (chip, target) = (platform.chip(), platform.target());
     let cells = budget::cells(target, area);
-    let clock = platform.board().map(|board| {
-        let (clocks, expected) = (board.clocks(), budget::expected_hz(&chip, cells));
-        clocks
-            .iter()
-            .rfind(|clock| clock.hz <= expected)
-            .copied()
-            .unwrap_or(clocks[0])
-    });
+    let clock = platform.clock_within(budget::expected_hz(&chip, cells));
     Ok(Plan {
         design,
         clock,
@@ -143,18 +156,20 @@ fn fit(network: &Network, platform: &Platform, goal: &Goal) -> Result<(Design, A
     search::best(network, goal, &Budget::new(platform, goal.fill))
 }
 
-fn refusal(network: &Network, platform: &Platform, goal: &Goal, shortage: &Shortage) -> InputError {
+/// Names the smallest larger board that `fits`, if there is one.
+fn roomier_board(platform: &Platform, fits: impl FnMut(&Platform) -> bool) -> String {
     let mut boards = Board::all();
     boards.sort_by_key(|board| board.chip().luts);
     boards.dedup_by_key(|board| board.chip().luts);
     boards.retain(|board| board.chip().luts > platform.chip().luts);
-    let roomier = boards
-        .into_iter()
-        .map(Platform::Board)
-        .find(|board| fit(network, board, goal).is_ok());
-    let board = roomier.map_or("No larger board would do".into(), |board| {
+    let roomier = boards.into_iter().map(Platform::Board).find(fits);
+    roomier.map_or("No larger board would do".into(), |board| {
         format!("It would fit with `--board {board}`")
-    });
+    })
+}
+
+fn refusal(network: &Network, platform: &Platform, goal: &Goal, shortage: &Shortage) -> InputError {
+    let board = roomier_board(platform, |board| fit(network, board, goal).is_ok());
     let fewer = match goal.observable.len() == network.variables().len() {
         true => "; naming the variables that get evidence with `--observable` makes it smaller",
         false => "",

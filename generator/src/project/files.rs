@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 use bayesfab_boards::Board;
-use bayesfab_design::Fabric;
+use bayesfab_design::Sampler;
 use bayesfab_toolchain::{Flow, bitstream_path};
 
 use super::{DESIGN, Project};
@@ -14,7 +14,7 @@ use crate::rtl::{self, Elaborator};
 #[template(path = "README.md", escape = "none")]
 struct Readme<'a> {
     board: &'a Board,
-    fabric: &'a Fabric,
+    design: &'a Sampler,
     megahertz: f64,
     bitstream: &'a str,
 }
@@ -22,7 +22,12 @@ struct Readme<'a> {
 /// Every generated file but the manifest, by its path within the project.
 pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
     let (design, target) = (&project.design, project.platform.target());
-    let sampler = Elaborator { design, target }.sampler(design.hash());
+    let sampler = match design {
+        Sampler::Fabric(design) => Elaborator { design, target }.sampler(design.hash()),
+        Sampler::Pipeline(design) => {
+            rtl::pipeline::sampler(&design.pipeline, target, design.pipeline.hash())
+        }
+    };
     let on_board = project.platform.board().zip(project.clock);
     let top = match &on_board {
         Some((board, clock)) => rtl::top(target, board, clock, &sampler),
@@ -45,7 +50,7 @@ pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
         files.extend([board.constraints()]);
         let readme = Readme {
             board,
-            fabric: &design.fabric,
+            design,
             megahertz: clock.hz / 1e6,
             bitstream: bitstream_path(board),
         };

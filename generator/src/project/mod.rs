@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use bayesfab_boards::Clock;
-use bayesfab_design::Design;
+use bayesfab_design::Sampler;
 use bayesfab_model::InputError;
 use bayesfab_toolchain::Placer;
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub struct Project {
     pub dir: PathBuf,
     pub platform: Platform,
     pub goal: Goal,
-    pub design: Design,
+    pub design: Sampler,
     /// `None` for a core, which runs on its user's clock.
     pub clock: Option<Clock>,
     pub(crate) placement: Placement,
@@ -38,19 +38,13 @@ pub(crate) struct Placement {
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     format: u32,
-    engine: Engine,
+    engine: String,
     hash: String,
     goal: Goal,
     plan: Summary,
     platform: Platform,
     /// Checksums of the generated files, which tell them from a user's own.
     files: BTreeMap<String, String>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Engine {
-    Fabric,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +57,7 @@ struct Summary {
 
 impl Project {
     /// A project that is not yet written.
-    pub fn new(dir: &Path, platform: Platform, goal: Goal, plan: Plan) -> Self {
+    pub fn new(dir: &Path, platform: Platform, goal: Goal, plan: Plan<impl Into<Sampler>>) -> Self {
         let placement = Placement {
             placer: crate::build::first_placer(&platform),
             seed: 1,
@@ -72,7 +66,7 @@ impl Project {
             dir: dir.into(),
             platform,
             goal,
-            design: plan.design,
+            design: plan.design.into(),
             clock: plan.clock,
             placement,
         }
@@ -91,7 +85,7 @@ impl Project {
         if manifest.files.get(DESIGN) != Some(&folder::checksum(&text)) {
             return Err(damaged(DESIGN, "it has changed since it was generated"));
         }
-        let design: Design =
+        let design: Sampler =
             serde_json::from_str(&text).map_err(|error| damaged(DESIGN, &error.to_string()))?;
         let Manifest {
             hash,
@@ -102,8 +96,9 @@ impl Project {
         } = manifest;
         if hash != format!("{:08x}", design.hash())
             || !design
-                .fabric
-                .observables()
+                .as_fabric()
+                .iter()
+                .flat_map(|design| design.fabric.observables())
                 .eq(goal.observable.iter().copied())
         {
             return Err(damaged(
@@ -141,11 +136,11 @@ impl Project {
         let files = files::generate(self);
         let manifest = Manifest {
             format: FORMAT,
-            engine: Engine::Fabric,
+            engine: self.design.engine().into(),
             hash: format!("{:08x}", self.design.hash()),
             goal: self.goal.clone(),
             plan: Summary {
-                lanes: self.design.fabric.shape.lanes(),
+                lanes: self.design.lanes(),
                 placement: self.placement,
                 clock: self.clock,
             },

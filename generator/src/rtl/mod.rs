@@ -8,6 +8,7 @@ mod core;
 mod counters;
 mod draws;
 mod group;
+pub(crate) mod pipeline;
 mod randomness;
 mod sampler;
 mod top;

@@ -8,9 +8,9 @@ use bayesfab_hdl::cells::{self, CYCLE_BITS, SEED_BITS};
 use bayesfab_hdl::{Module, Netlist, Outputs, Wire, bits_for};
 use itertools::Itertools;
 
-use super::{Elaborator, relay};
+use super::{Elaborator, relay, relayed_input};
 
-const ABOUT: &str = "\
+pub(super) const ABOUT: &str = "\
 The sampler's registers. Addresses count 32-bit words.
   i_write     high for one clock; i_address stays for one clock more, and i_data for two
   o_data      the word at i_address, once that has been steady for 17 clocks
@@ -25,15 +25,44 @@ pub(super) fn in_region(address: &Wire, start: u32) -> Wire {
         .is((start >> REGION_SHIFT).into())
 }
 
-struct Bus {
-    address: Wire,
-    data: Wire,
+pub(super) struct Bus {
+    pub address: Wire,
+    pub data: Wire,
     write: Wire,
 }
 
 impl Bus {
+    pub fn new(netlist: &mut Netlist) -> Self {
+        let [address, data, write] = [("address", ADDRESS_BITS), ("data", 32), ("write", 1)]
+            .map(|(name, width)| relayed_input(netlist, name, width));
+        Self {
+            address,
+            data,
+            write,
+        }
+    }
+
+    /// The addressed one of the registers that every engine has. `flags` are the status's low bits.
+    pub fn read_registers(
+        &self,
+        netlist: &mut Netlist,
+        hash: u32,
+        flags: &Wire,
+        cycles: &Wire,
+    ) -> Wire {
+        netlist.output("o_busy", &flags.bit(0));
+        let status = Wire::join([&flags.resize(4), &netlist.input("i_status", 3)]);
+        let registers = [
+            Wire::constant(32, bus::IDENTITY.into()),
+            Wire::constant(32, hash.into()),
+            status.resize(32),
+            cycles.resize(32),
+        ];
+        relay(netlist, "register_word", &self.address.select(&registers))
+    }
+
     /// High for the clock after a write for which `addressed` holds.
-    fn strobe(&self, netlist: &mut Netlist, name: &str, addressed: &Wire) -> Wire {
+    pub fn strobe(&self, netlist: &mut Netlist, name: &str, addressed: &Wire) -> Wire {
         netlist.register(&format!("write_{name}"), &(&self.write & addressed))
     }
 }
@@ -44,16 +73,7 @@ impl Elaborator<'_> {
         let mut module = Netlist::new("sampler", ABOUT, self.target);
         let netlist = &mut module;
         let reset = netlist.input("i_reset", 1);
-        let [address, data, write] =
-            [("address", ADDRESS_BITS), ("data", 32), ("write", 1)].map(|(name, width)| {
-                let input = netlist.input(&format!("i_{name}"), width);
-                relay(netlist, name, &input)
-            });
-        let bus = Bus {
-            address,
-            data,
-            write,
-        };
+        let bus = Bus::new(netlist);
 
         let mut inputs = BTreeMap::new();
         self.settings(netlist, &bus, &mut inputs);
@@ -85,15 +105,8 @@ impl Elaborator<'_> {
             groups[0]["o_started"].clone(),
         ];
         let flags = netlist.register("flags", &Wire::join(&flags));
-        netlist.output("o_busy", &flags.bit(0));
-        let status = Wire::join([&flags, &netlist.input("i_status", 3)]);
-        let registers = [
-            Wire::constant(32, bus::IDENTITY.into()),
-            Wire::constant(32, hash.into()),
-            status.resize(32),
-            cycles.resize(32),
-        ];
-        let word = read(netlist, &bus.address, &registers, &groups);
+        let register = bus.read_registers(netlist, hash, &flags, &cycles);
+        let word = read(netlist, &bus.address, &register, &groups);
         netlist.output("o_data", &word);
         module.finish()
     }
@@ -222,7 +235,7 @@ impl Elaborator<'_> {
     }
 }
 
-fn read(netlist: &mut Netlist, address: &Wire, registers: &[Wire], groups: &[Outputs]) -> Wire {
+fn read(netlist: &mut Netlist, address: &Wire, register: &Wire, groups: &[Outputs]) -> Wire {
     let mut counters = groups
         .iter()
         .map(|group| group["o_counter"].resize(32))
@@ -244,11 +257,8 @@ fn read(netlist: &mut Netlist, address: &Wire, registers: &[Wire], groups: &[Out
         .step_by(32)
         .map(|low| draw.slice(low..draw.width().min(low + 32)).resize(32));
     let draw = relay(netlist, "draw_word", &address.select(&words.collect_vec()));
-    let register = relay(netlist, "register_word", &address.select(registers));
     let bit_of = |start: u32| address.bit(start.trailing_zeros() as usize);
-    let word = bit_of(bus::DRAW).choose(
-        &draw,
-        &bit_of(bus::COUNTERS).choose(&counters[0], &register),
-    );
+    let word =
+        bit_of(bus::DRAW).choose(&draw, &bit_of(bus::COUNTERS).choose(&counters[0], register));
     netlist.register("word", &word)
 }

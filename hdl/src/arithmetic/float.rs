@@ -34,7 +34,11 @@ pub struct Fixed {
 impl Packed {
     pub fn split(word: &Wire, exponent_bits: usize) -> Self {
         let fraction_bits = word.width() - exponent_bits - 1;
-        Self { sign: word.top(), exponent: word.slice(fraction_bits..word.width() - 1), fraction: word.slice(0..fraction_bits) }
+        Self {
+            sign: word.top(),
+            exponent: word.slice(fraction_bits..word.width() - 1),
+            fraction: word.slice(0..fraction_bits),
+        }
     }
 
     pub fn is_fault(&self) -> Wire {
@@ -47,11 +51,21 @@ impl Packed {
 
     /// Latency: 1.
     pub fn unpack(&self, netlist: &mut Netlist, name: &str) -> Float {
-        let (top, rest) = (self.exponent.top(), self.exponent.slice(0..self.exponent.width() - 1));
+        let (top, rest) = (
+            self.exponent.top(),
+            self.exponent.slice(0..self.exponent.width() - 1),
+        );
         let is_nonzero = netlist.wire(&format!("{name}_is_nonzero"), &self.exponent.any());
         let below_one = &!&top & &is_nonzero;
         let exponent = Wire::join([&rest, &below_one, &below_one, &top]);
-        Float { sign: self.sign.clone(), exponent, fraction: self.fraction.clone(), is_nonzero, is_fault: self.is_fault() }.register(netlist, name)
+        Float {
+            sign: self.sign.clone(),
+            exponent,
+            fraction: self.fraction.clone(),
+            is_nonzero,
+            is_fault: self.is_fault(),
+        }
+        .register(netlist, name)
     }
 }
 
@@ -91,45 +105,112 @@ impl Float {
     pub(super) fn round(&self, netlist: &mut Netlist, name: &str) -> Self {
         let fraction = netlist.wire(&format!("{name}_unrounded"), &self.fraction);
         let kept = Wire::join([&fraction.above(1), &self.exponent]);
-        let rounded = kept.plus(&fraction.bit(0).resize(kept.width())).when(&self.is_nonzero);
-        let (rounded, bits) = (netlist.wire(&format!("{name}_rounded"), &rounded), fraction.width() - 1);
+        let rounded = kept
+            .plus(&fraction.bit(0).resize(kept.width()))
+            .when(&self.is_nonzero);
+        let (rounded, bits) = (
+            netlist.wire(&format!("{name}_rounded"), &rounded),
+            fraction.width() - 1,
+        );
         let sign = &self.sign & &self.is_nonzero;
-        Self { sign, exponent: rounded.above(bits), fraction: rounded.slice(0..bits), ..self.clone() }.register(netlist, name)
+        Self {
+            sign,
+            exponent: rounded.above(bits),
+            fraction: rounded.slice(0..bits),
+            ..self.clone()
+        }
+        .register(netlist, name)
     }
 
     /// The number nearest to `magnitude`, whose top bit has the weight of `exponent`.
     /// Latency: 3, or 4 for a magnitude above 32 bits.
-    pub fn from_fixed(netlist: &mut Netlist, name: &str, magnitude: &Wire, [sign, exponent, is_fault]: [&Wire; 3], fraction_bits: usize) -> Self {
+    pub fn from_fixed(
+        netlist: &mut Netlist,
+        name: &str,
+        magnitude: &Wire,
+        [sign, exponent, is_fault]: [&Wire; 3],
+        fraction_bits: usize,
+    ) -> Self {
         let (normal, zeros) = normalise(netlist, &format!("{name}_normal"), magnitude);
-        let [sign, exponent, is_fault] = [sign, exponent, is_fault].map(|wire| netlist.at(wire, normal.stage()));
+        let [sign, exponent, is_fault] =
+            [sign, exponent, is_fault].map(|wire| netlist.at(wire, normal.stage()));
         let exponent = exponent.minus(&zeros.resize(exponent.width()));
-        let fraction = normal.slice(0..normal.width() - 1).leading(fraction_bits + 1);
-        Self { sign, exponent, fraction, is_nonzero: normal.top(), is_fault }.round(netlist, name)
+        let fraction = normal
+            .slice(0..normal.width() - 1)
+            .leading(fraction_bits + 1);
+        Self {
+            sign,
+            exponent,
+            fraction,
+            is_nonzero: normal.top(),
+            is_fault,
+        }
+        .round(netlist, name)
     }
 
     /// Latency: 2.
-    pub fn to_fixed(&self, netlist: &mut Netlist, name: &str, integer_bits: usize, fraction_bits: usize) -> Fixed {
+    pub fn to_fixed(
+        &self,
+        netlist: &mut Netlist,
+        name: &str,
+        integer_bits: usize,
+        fraction_bits: usize,
+    ) -> Fixed {
         let (width, exponent_bits) = (integer_bits + fraction_bits, self.exponent.width());
         let top = Wire::constant(exponent_bits + 1, self.bias() + integer_bits as u64 - 1);
-        let distance = netlist.wire(&format!("{name}_gap"), &top.minus(&self.exponent.resize(exponent_bits + 1)));
+        let distance = netlist.wire(
+            &format!("{name}_gap"),
+            &top.minus(&self.exponent.resize(exponent_bits + 1)),
+        );
         let is_too_large = netlist.register(&format!("{name}_too_large"), &distance.top());
-        let vanishes = netlist.register(&format!("{name}_vanishes"), &distance.above(bits_for(width)).any());
-        let distance = netlist.register(&format!("{name}_distance"), &distance.slice(0..bits_for(width)));
+        let vanishes = netlist.register(
+            &format!("{name}_vanishes"),
+            &distance.above(bits_for(width)).any(),
+        );
+        let distance = netlist.register(
+            &format!("{name}_distance"),
+            &distance.slice(0..bits_for(width)),
+        );
         let mantissa = self.at(netlist, distance.stage()).mantissa();
-        let (magnitude, _) = shift_down(netlist, &format!("{name}_shifted"), &mantissa.leading(width), &distance);
+        let (magnitude, _) = shift_down(
+            netlist,
+            &format!("{name}_shifted"),
+            &mantissa.leading(width),
+            &distance,
+        );
         let magnitude = netlist.register(name, &magnitude.when(&!&vanishes));
-        Fixed { is_too_large: netlist.at(&is_too_large, magnitude.stage()), magnitude }
+        Fixed {
+            is_too_large: netlist.at(&is_too_large, magnitude.stage()),
+            magnitude,
+        }
     }
 
     /// The word that stores the number. Latency: 1.
     pub fn pack(&self, netlist: &mut Netlist, name: &str) -> Wire {
         let bits = self.exponent.width() - 2;
-        let (range, rest) = (self.exponent.above(bits - 1), self.exponent.slice(0..bits - 1));
+        let (range, rest) = (
+            self.exponent.above(bits - 1),
+            self.exponent.slice(0..bits - 1),
+        );
         let fits_below_one = &range.is(0b011) & &rest.any();
         let fits_above_one = &range.is(0b100) & &(!&rest).any();
-        let is_fault = netlist.wire(&format!("{name}_is_fault"), &(&self.is_fault | &(&range.top() & &!&fits_above_one)));
-        let is_plain = netlist.wire(&format!("{name}_is_plain"), &(&(&fits_below_one | &fits_above_one) & &!&self.is_fault));
-        let exponent = &Wire::join([&rest, &range.top()]).when(&is_plain) | &is_fault.repeated(bits);
-        netlist.register(name, &Wire::join([&self.fraction.when(&is_plain), &exponent, &(&self.sign & &is_plain)]))
+        let is_fault = netlist.wire(
+            &format!("{name}_is_fault"),
+            &(&self.is_fault | &(&range.top() & &!&fits_above_one)),
+        );
+        let is_plain = netlist.wire(
+            &format!("{name}_is_plain"),
+            &(&(&fits_below_one | &fits_above_one) & &!&self.is_fault),
+        );
+        let exponent =
+            &Wire::join([&rest, &range.top()]).when(&is_plain) | &is_fault.repeated(bits);
+        netlist.register(
+            name,
+            &Wire::join([
+                &self.fraction.when(&is_plain),
+                &exponent,
+                &(&self.sign & &is_plain),
+            ]),
+        )
     }
 }

@@ -3,14 +3,22 @@
 use crate::{Netlist, Wire, bits_for};
 
 /// `value >> distance`, and whether a set bit fell off. Latency: 0.
-pub(super) fn shift_down(netlist: &mut Netlist, name: &str, value: &Wire, distance: &Wire) -> (Wire, Wire) {
+pub(super) fn shift_down(
+    netlist: &mut Netlist,
+    name: &str,
+    value: &Wire,
+    distance: &Wire,
+) -> (Wire, Wire) {
     let width = value.width();
     let mut value = netlist.wire(name, value);
     let mut fallen = Vec::new();
     for level in (0..distance.width()).rev() {
         let (places, shifts) = ((1 << level).min(width), distance.bit(level));
         fallen.push(&shifts & &value.slice(0..places).any());
-        value = netlist.wire(name, &shifts.choose(&value.above(places).resize(width), &value));
+        value = netlist.wire(
+            name,
+            &shifts.choose(&value.above(places).resize(width), &value),
+        );
     }
     (value, Wire::join(&fallen).any())
 }
@@ -20,12 +28,21 @@ pub(super) fn normalise(netlist: &mut Netlist, name: &str, value: &Wire) -> (Wir
     let levels = bits_for(value.width());
     let mut value = value.clone();
     let mut count = Wire::constant(0, 0);
-    let groups: &[_] = if levels > 5 { &[4..levels, 2..4, 0..2] } else { &[2..levels, 0..2] };
+    let groups: &[_] = if levels > 5 {
+        &[4..levels, 2..4, 0..2]
+    } else {
+        &[2..levels, 0..2]
+    };
     for group in groups {
         // The zeros are counted before any shift, so that tests and shifts do not alternate.
         let unit = 1 << group.start;
-        let padded = netlist.wire(&format!("{name}_padded"), &value.leading(unit << group.len()));
-        let marks: Vec<_> = (0..1 << group.len()).map(|at| padded.slice(at * unit..(at + 1) * unit).any()).collect();
+        let padded = netlist.wire(
+            &format!("{name}_padded"),
+            &value.leading(unit << group.len()),
+        );
+        let marks: Vec<_> = (0..1 << group.len())
+            .map(|at| padded.slice(at * unit..(at + 1) * unit).any())
+            .collect();
         let marks = netlist.wire(&format!("{name}_marks"), &Wire::join(&marks));
         let zeros = netlist.wire(&format!("{name}_zeros"), &leading_zeros(&marks));
         for level in (0..group.len()).rev() {
@@ -47,5 +64,8 @@ fn leading_zeros(marks: &Wire) -> Wire {
     if half == 1 {
         return in_low;
     }
-    Wire::join([&in_low.choose(&leading_zeros(&low), &leading_zeros(&high)), &in_low])
+    Wire::join([
+        &in_low.choose(&leading_zeros(&low), &leading_zeros(&high)),
+        &in_low,
+    ])
 }

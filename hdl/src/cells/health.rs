@@ -60,9 +60,7 @@ impl Logic for EntropySampler {
             opens_window,
             closes_window
         );
-        dff_setup!(
-            self, clock, previous, repeats, first, alike, stuck, biased
-        );
+        dff_setup!(self, clock, previous, repeats, first, alike, stuck, biased);
         self.o_busy.next = self.busy.q.val();
         self.o_sample.next = self.sampling.q.val();
         self.o_index.next = self.index.q.val().get_bits::<10>(0);

@@ -145,7 +145,11 @@ impl Netlist {
     /// width, with the fabric's flip-flops for their output register.
     pub fn register_file(&mut self, name: &str, write: &WritePort, address: &Wire) -> Wire {
         let (width, storage) = (write.data.width, Storage::BlockRam);
-        let memory = Memory { name, width, storage };
+        let memory = Memory {
+            name,
+            width,
+            storage,
+        };
         if self.target != Target::Ecp5 || address.width > 9 {
             return self.ram(memory, write, address);
         }

@@ -8,8 +8,17 @@ const ICE40_MULTIPLIER_BITS: usize = 16;
 impl Wire {
     /// The difference, wrapped to the operands' width.
     pub fn minus(&self, other: &Self) -> Self {
-        assert_eq!(self.width, other.width, "`{}` cannot lose `{}`", self.text, other.text);
-        Self::combine(format!("({} - {})", self.text, other.text), self.width, 3 * (self.width + 2), &[self, other])
+        assert_eq!(
+            self.width, other.width,
+            "`{}` cannot lose `{}`",
+            self.text, other.text
+        );
+        Self::combine(
+            format!("({} - {})", self.text, other.text),
+            self.width,
+            3 * (self.width + 2),
+            &[self, other],
+        )
     }
 
     pub fn top(&self) -> Self {
@@ -70,10 +79,20 @@ impl Netlist {
     fn inferred_product(&mut self, name: &str, factors: [&Wire; 2], is_signed: bool) -> Wire {
         let [a, b] = factors.map(|factor| self.register(&format!("{name}_factor"), factor));
         let cast = if is_signed { "$signed" } else { "$unsigned" };
-        let (text, width) = (format!("({cast}({}) * {cast}({}))", a.text, b.text), a.width + b.width);
-        let multipliers = a.width.div_ceil(ICE40_MULTIPLIER_BITS) * b.width.div_ceil(ICE40_MULTIPLIER_BITS);
-        self.area += Area { multipliers, ..Area::default() };
-        self.register(name, &Wire::combine(text, width, 3 * width * (multipliers - 1), &[&a, &b]))
+        let (text, width) = (
+            format!("({cast}({}) * {cast}({}))", a.text, b.text),
+            a.width + b.width,
+        );
+        let multipliers =
+            a.width.div_ceil(ICE40_MULTIPLIER_BITS) * b.width.div_ceil(ICE40_MULTIPLIER_BITS);
+        self.area += Area {
+            multipliers,
+            ..Area::default()
+        };
+        self.register(
+            name,
+            &Wire::combine(text, width, 3 * width * (multipliers - 1), &[&a, &b]),
+        )
     }
 
     fn tiled_product(&mut self, name: &str, factors: [&Wire; 2], is_signed: bool) -> Wire {
@@ -83,20 +102,41 @@ impl Netlist {
         let limbs = |factor: &Wire| {
             let limb = |low: usize| {
                 let high = (low + vendor::MULTIPLIER_BITS).min(factor.width);
-                (low, factor.slice(low..high), is_signed && high == factor.width)
+                (
+                    low,
+                    factor.slice(low..high),
+                    is_signed && high == factor.width,
+                )
             };
-            (0..factor.width).step_by(vendor::MULTIPLIER_BITS).map(limb).collect::<Vec<_>>()
+            (0..factor.width)
+                .step_by(vendor::MULTIPLIER_BITS)
+                .map(limb)
+                .collect::<Vec<_>>()
         };
         let mut parts = Vec::new();
-        for ((a_low, a, a_signed), (b_low, b, b_signed)) in itertools::iproduct!(limbs(&a), limbs(&b)) {
+        for ((a_low, a, a_signed), (b_low, b, b_signed)) in
+            itertools::iproduct!(limbs(&a), limbs(&b))
+        {
             let part = vendor::multiplier(self, name, [(&a, a_signed), (&b, b_signed)]);
             let rest = width - a_low - b_low;
-            let part = if a_signed || b_signed { part.sign_extended(rest) } else { part.resize(rest) };
+            let part = if a_signed || b_signed {
+                part.sign_extended(rest)
+            } else {
+                part.resize(rest)
+            };
             parts.push(part.shifted_up(a_low + b_low));
         }
         while parts.len() > 1 {
-            let sum = |pair: &[Wire]| pair.iter().cloned().reduce(|a, b| a.plus(&b)).expect("a chunk is not empty");
-            parts = parts.chunks(2).map(|pair| self.register(&format!("{name}_sum"), &sum(pair))).collect();
+            let sum = |pair: &[Wire]| {
+                pair.iter()
+                    .cloned()
+                    .reduce(|a, b| a.plus(&b))
+                    .expect("a chunk is not empty")
+            };
+            parts = parts
+                .chunks(2)
+                .map(|pair| self.register(&format!("{name}_sum"), &sum(pair)))
+                .collect();
         }
         self.wire(name, &parts[0])
     }

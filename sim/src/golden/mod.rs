@@ -3,6 +3,7 @@
 mod arbiter;
 mod columns;
 mod group;
+mod pipeline;
 
 use anyhow::{Result, bail};
 use bayesfab_design::bus::{self, REGION_SHIFT, Read, Write, status};
@@ -12,6 +13,7 @@ use bayesfab_host::Device;
 use arbiter::Chain;
 use columns::Drawer;
 use group::{Group, Settings};
+pub use pipeline::GoldenPipeline;
 
 pub struct Golden {
     fabric: Fabric,
@@ -95,26 +97,9 @@ impl Golden {
         Ok(())
     }
 
-    /// Shifts bytes into the low end of all the generators, laid end to end.
     fn seed(&mut self, bytes: &[u32]) {
         let lfsrs: Vec<Lfsr> = self.fabric.seed_chain().collect();
-        let fresh = bytes
-            .iter()
-            .rev()
-            .flat_map(|byte| (0..8).map(move |bit| u128::from(byte >> bit & 1)));
-        let old = lfsrs
-            .iter()
-            .zip(&self.generators)
-            .flat_map(|(lfsr, state)| (0..lfsr.bits).map(move |bit| state >> bit & 1));
-        let mut bits = fresh.chain(old);
-        let state = |lfsr: &Lfsr| {
-            bits.by_ref()
-                .take(lfsr.bits)
-                .enumerate()
-                .map(|(place, bit)| bit << place)
-                .sum()
-        };
-        self.generators = lfsrs.iter().map(state).collect();
+        self.generators = seeded(&lfsrs, &self.generators, bytes);
         self.chain = Chain::default();
     }
 
@@ -179,6 +164,27 @@ impl Golden {
             _ => 0,
         }
     }
+}
+
+/// Shifts bytes into the low end of all the generators, laid end to end.
+fn seeded(lfsrs: &[Lfsr], states: &[u128], bytes: &[u32]) -> Vec<u128> {
+    let fresh = bytes
+        .iter()
+        .rev()
+        .flat_map(|byte| (0..8).map(move |bit| u128::from(byte >> bit & 1)));
+    let old = lfsrs
+        .iter()
+        .zip(states)
+        .flat_map(|(lfsr, state)| (0..lfsr.bits).map(move |bit| state >> bit & 1));
+    let mut bits = fresh.chain(old);
+    let state = |lfsr: &Lfsr| {
+        bits.by_ref()
+            .take(lfsr.bits)
+            .enumerate()
+            .map(|(place, bit)| bit << place)
+            .sum()
+    };
+    lfsrs.iter().map(state).collect()
 }
 
 impl Device for Golden {

@@ -1,0 +1,82 @@
+//! The design of either engine.
+
+use serde::{Deserialize, Serialize};
+
+use crate::pipeline::Pipeline;
+use crate::{Design, hash_of};
+
+/// A file's name, for messages, and its text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
+
+/// A pipeline, and the Stan program and data that it was sized for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PipelineDesign {
+    pub pipeline: Pipeline,
+    pub model: SourceFile,
+    pub data: Option<SourceFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Sampler {
+    Fabric(Box<Design>),
+    Pipeline(Box<PipelineDesign>),
+}
+
+impl From<Design> for Sampler {
+    fn from(design: Design) -> Self {
+        Self::Fabric(design.into())
+    }
+}
+
+impl From<PipelineDesign> for Sampler {
+    fn from(design: PipelineDesign) -> Self {
+        Self::Pipeline(design.into())
+    }
+}
+
+impl Pipeline {
+    /// What the chip answers at [`HASH`](crate::bus::HASH). The model plays no part, since it is loaded.
+    pub fn hash(&self) -> u32 {
+        hash_of(&serde_json::to_string(self).expect("a design has no maps to fail on"))
+    }
+}
+
+impl Sampler {
+    /// The form in which a project stores the design.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a design has no maps to fail on")
+    }
+
+    pub fn hash(&self) -> u32 {
+        match self {
+            Self::Fabric(design) => design.hash(),
+            Self::Pipeline(design) => design.pipeline.hash(),
+        }
+    }
+
+    pub fn engine(&self) -> &'static str {
+        match self {
+            Self::Fabric(_) => "fabric",
+            Self::Pipeline(_) => "pipeline",
+        }
+    }
+
+    pub fn lanes(&self) -> usize {
+        match self {
+            Self::Fabric(design) => design.fabric.shape.lanes(),
+            Self::Pipeline(design) => design.pipeline.lanes,
+        }
+    }
+
+    pub fn as_fabric(&self) -> Option<&Design> {
+        match self {
+            Self::Fabric(design) => Some(design),
+            Self::Pipeline(_) => None,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The pipeline engine's `sampler`: a sequencer and blocks of lanes behind the register bus.
+
+mod block;
+mod functions;
+mod sequencer;
+mod sums;
+mod timing;
+
+use std::sync::Arc;
+
+use bayesfab_design::bus::{self, ADDRESS_BITS};
+use bayesfab_design::pipeline::{LOST, Pipeline};
+use bayesfab_hdl::cells::{self, CYCLE_BITS, SEED_BITS};
+use bayesfab_hdl::{Module, Netlist, Outputs, Target, Wire, bits_for};
+use itertools::Itertools;
+
+pub(crate) use block::block;
+
+use super::relay;
+use super::sampler::{ABOUT, Bus, in_region};
+
+pub(crate) fn sampler(design: &Pipeline, target: Target, hash: u32) -> Arc<Module> {
+    let mut module = Netlist::new("sampler", ABOUT, target);
+    let netlist = &mut module;
+    let reset = netlist.input("i_reset", 1);
+    let bus = Bus::new(netlist);
+
+    netlist.comment("Run control.");
+    let start = bus.strobe(netlist, "start", &in_region(&bus.address, bus::START));
+    let connections = [
+        ("i_reset", &reset),
+        ("i_start", &start),
+        ("i_quarters", &bus.data.slice(2..CYCLE_BITS)),
+    ];
+    let control = netlist.instance("run_control", &cells::run_control(), &connections);
+    let busy = busy(netlist, design, &control["o_running"]);
+    let instruction = sequence(netlist, design, &bus, &start, &control["o_running"]);
+
+    netlist.comment("The lanes.");
+    let seeding = bus.strobe(netlist, "seed", &in_region(&bus.address, bus::SEED));
+    let mut seed = relay(netlist, "seed", &bus.data.resize(SEED_BITS));
+    let reading = bus.address.resize(bits_for(design.buffer_words));
+    let modules =
+        [1, 2].map(|lanes| std::cell::LazyCell::new(move || block(design, target, lanes).module));
+    let (mut results, mut lost) = (Vec::new(), Vec::new());
+    for first in (0..design.lanes).step_by(2) {
+        let mut inputs = vec![
+            ("i_start", &start),
+            ("i_address", &reading),
+            ("i_seeding", &seeding),
+            ("i_seed", &seed),
+        ];
+        let ports = ["i_issue", "i_control", "i_destination"]
+            .into_iter()
+            .chain(block::OPERANDS);
+        inputs.extend(ports.map(|port| (port, &instruction[&port.replacen("i_", "o_", 1)])));
+        let lanes = (design.lanes - first).min(2);
+        let outputs =
+            netlist.instance(&format!("block{}", first / 2), &modules[lanes - 1], &inputs);
+        results.extend((0..lanes).map(|lane| outputs[&format!("o_result{lane}")].clone()));
+        lost.extend((0..lanes).map(|lane| outputs["o_lost"].bit(lane)));
+        seed = outputs["o_seed"].clone();
+    }
+
+    netlist.comment("Reading.");
+    let lost = count(netlist, lost, &start);
+    let result = pick(
+        netlist,
+        "result",
+        results,
+        &bus.address.above(reading.width()),
+    );
+    let cycles = Wire::join([&control["o_phase"], &control["o_quarters"]]);
+    let register = bus.read_registers(netlist, hash, &busy, &cycles);
+    let is_lost = bus.address.bit(LOST.trailing_zeros() as usize);
+    let word = bus
+        .address
+        .top()
+        .choose(&result.resize(32), &is_lost.choose(&lost, &register));
+    let word = netlist.register("word", &word);
+    netlist.output("o_data", &word);
+    netlist.output("o_stepped", &Wire::constant(1, 0));
+    module.finish()
+}
+
+/// High from a run's start until the lanes have drained.
+fn busy(netlist: &mut Netlist, design: &Pipeline, running: &Wire) -> Wire {
+    let (bits, longest) = (bits_for(2 * design.drain()), 2 * design.drain() as u64 - 1);
+    let left = netlist.state("draining", bits);
+    let busy = netlist.wire("is_draining", &left.any());
+    netlist.update(
+        &left,
+        Some(&(running | &busy)),
+        &running.choose(
+            &Wire::constant(bits, longest),
+            &left.minus(&Wire::constant(bits, 1)),
+        ),
+    );
+    netlist.register("busy", &(running | &busy))
+}
+
+fn sequence(
+    netlist: &mut Netlist,
+    design: &Pipeline,
+    bus: &Bus,
+    start: &Wire,
+    running: &Wire,
+) -> Outputs {
+    netlist.comment(
+        "The program. A word wider than the bus is stored when its upper part is written.",
+    );
+    let in_memory = bus.address.bit(ADDRESS_BITS - 1);
+    let (write, word, address) = match design.bus_words_per_word() {
+        1 => (
+            in_memory,
+            bus.data.resize(design.format.bits()),
+            bus.address.clone(),
+        ),
+        _ => {
+            let is_upper = bus.address.bit(0);
+            let writes_lower = bus.strobe(netlist, "lower", &(&in_memory & &!&is_upper));
+            let lower = netlist.hold("lower", &writes_lower, &bus.data);
+            (
+                &in_memory & &is_upper,
+                Wire::join([&lower, &bus.data.resize(design.format.bits() - 32)]),
+                bus.address.above(1),
+            )
+        }
+    };
+    let (write, address) = (
+        bus.strobe(netlist, "program", &write),
+        address.resize(bits_for(design.program_words)),
+    );
+    let inputs = [
+        ("i_start", start),
+        ("i_running", running),
+        ("i_write", &write),
+        ("i_address", &address),
+        ("i_word", &word),
+    ];
+    netlist.instance(
+        "sequencer",
+        &sequencer::sequencer(design, netlist.target()),
+        &inputs,
+    )
+}
+
+/// How many pulses there have been since `start`.
+fn count(netlist: &mut Netlist, mut pulses: Vec<Wire>, start: &Wire) -> Wire {
+    while pulses.len() > 1 {
+        let sum = |pair: &[Wire]| {
+            pair.iter()
+                .map(|part| part.resize(part.width() + 1))
+                .reduce(|a, b| a.plus(&b))
+                .expect("a chunk is not empty")
+        };
+        pulses = pulses
+            .chunks(2)
+            .map(|pair| netlist.register("losses", &sum(pair)))
+            .collect();
+    }
+    let count = netlist.state("lost", 32);
+    netlist.update(
+        &count,
+        None,
+        &count.plus(&pulses[0].resize(32)).when(&!start),
+    );
+    count
+}
+
+/// The word that `selector` numbers, a clock later for every two of its bits.
+fn pick(netlist: &mut Netlist, name: &str, mut words: Vec<Wire>, selector: &Wire) -> Wire {
+    let mut selector = selector.resize(bits_for(words.len()));
+    while words.len() > 1 {
+        selector = netlist.at(&selector, words[0].stage().max(selector.stage()));
+        words = words
+            .chunks(4)
+            .map(|options| netlist.register(name, &selector.select(options)))
+            .collect_vec();
+        selector = selector.above(selector.width().min(2));
+    }
+    words.remove(0)
+}

@@ -1,0 +1,79 @@
+//! One run of a program on a device.
+
+use anyhow::Result;
+use bayesfab_design::bus::Write;
+use bayesfab_design::pipeline::Pipeline;
+use bayesfab_pipeline::Program;
+
+use crate::{Device, Job, Session};
+
+/// A program, ready to be sent to a design.
+pub struct Loaded<'a> {
+    design: &'a Pipeline,
+    writes: Vec<Write>,
+    length: usize,
+    results: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Batch {
+    /// The results of each lane.
+    pub buffers: Vec<Vec<u32>>,
+    /// Until the last result was ready.
+    pub cycles: u64,
+    pub lost: u32,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn new(design: &'a Pipeline, program: &Program) -> Self {
+        Self {
+            design,
+            writes: design.load(&program.encode(design.format, design.threads)),
+            length: program.length,
+            results: program.results,
+        }
+    }
+
+    /// The rounds that one batch can run, and whose results the buffers can hold.
+    pub fn most_rounds(&self) -> usize {
+        (self.design.buffer_words / self.design.threads / self.results.max(1))
+            .min(self.rounds_within(u64::MAX))
+    }
+
+    /// The rounds that one batch can run in so many clocks.
+    pub fn rounds_within(&self, cycles: u64) -> usize {
+        let instructions =
+            cycles.saturating_sub(self.design.drain() as u64) / self.design.threads as u64;
+        instructions.min(self.design.longest_run() as u64) as usize / self.length
+    }
+
+    /// The clocks of a batch.
+    pub fn cycles(&self, rounds: usize) -> u64 {
+        (rounds * self.length * self.design.threads + self.design.drain()) as u64
+    }
+
+    /// Fails with [`WasReset`](crate::WasReset) if the device was. `seed` holds the generators' states.
+    pub fn run<D: Device>(
+        &self,
+        session: &mut Session<D>,
+        seed: Option<&[u8]>,
+        rounds: usize,
+    ) -> Result<Batch> {
+        let (design, cycles) = (self.design, self.cycles(rounds));
+        let outcome = session.run_once(Job {
+            setup: &self.writes,
+            seed,
+            cycles: (cycles - design.drain() as u64) as u32,
+            words: 1,
+        })?;
+        let count = rounds * self.results * design.threads;
+        let buffers = (0..design.lanes)
+            .filter(|_| count > 0)
+            .map(|lane| session.exchange(&[], 0, design.fetch(lane, count)));
+        Ok(Batch {
+            buffers: buffers.collect::<Result<_>>()?,
+            cycles,
+            lost: outcome.words[0],
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Runs programs round after round, within a run's allowance of clocks and time.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use bayesfab_design::pipeline::Pipeline;
+use bayesfab_pipeline::{Draws, Kernel};
+
+use super::{Batch, Loaded};
+use crate::{Session, entropy};
+
+/// What a run has taken, warm-up and discarded kernels included.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    pub cycles: u64,
+    pub proposals: u64,
+    /// The proposals that weighed nothing because a number overflowed or left its domain.
+    pub lost: u64,
+}
+
+pub(super) struct Driver<'a> {
+    pub design: &'a Pipeline,
+    pub work: Work,
+    session: &'a mut Session,
+    seed: u64,
+    batches: u64,
+    cycle_limit: Option<u64>,
+    started: Instant,
+    time_limit: Duration,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(session: &'a mut Session, design: &'a Pipeline, seed: u64, cycle_limit: Option<u64>, time_limit: Duration) -> Self {
+        Self { design, work: Work::default(), session, seed, batches: 0, cycle_limit, started: Instant::now(), time_limit }
+    }
+
+    /// The rounds that one more batch may run. A run of given length is never cut short by the time.
+    pub fn rounds_left(&self, program: &Loaded) -> usize {
+        match self.cycle_limit {
+            Some(limit) => program.rounds_within(limit.saturating_sub(self.work.cycles)),
+            None if self.started.elapsed() > self.time_limit => 0,
+            None => usize::MAX,
+        }
+    }
+
+    /// Whether the clocks for this would take far longer than is allowed, at the pace so far.
+    pub fn is_out_of_reach(&self, cycles: f64) -> bool {
+        let elapsed = self.started.elapsed();
+        let needed = elapsed.as_secs_f64() * cycles / self.work.cycles as f64;
+        self.cycle_limit.is_none() && elapsed > self.time_limit / 20 && needed > 3.0 * self.time_limit.as_secs_f64()
+    }
+
+    /// Each batch has a seed of its own. `proposals` are those of one thread in one round.
+    pub fn batch(&mut self, program: &Loaded, rounds: usize, proposals: usize) -> Result<Batch> {
+        let states = entropy::expand(self.seed, self.batches, self.design.seed_bytes());
+        let batch = program.run(self.session, Some(&states), rounds)?;
+        self.batches += 1;
+        self.work.cycles += batch.cycles;
+        self.work.proposals += (rounds * proposals * self.design.width()) as u64;
+        self.work.lost += u64::from(batch.lost);
+        Ok(batch)
+    }
+
+    /// Adds so many rounds to `draws`, each the last of `stride`. Says whether the allowance held them all.
+    pub fn draw(&mut self, kernel: &Kernel, mut rounds: usize, stride: usize, draws: &mut Draws) -> Result<bool> {
+        let program = Loaded::new(self.design, &kernel.program());
+        rounds *= stride;
+        while rounds > 0 {
+            let now = rounds.min(program.most_rounds()).min(self.rounds_left(&program));
+            if now == 0 {
+                return Ok(false);
+            }
+            let batch = self.batch(&program, now, kernel.proposals_a_round())?;
+            let kept = (0..now).filter(|round| (rounds - round - 1).is_multiple_of(stride));
+            draws.extend(self.design, kernel.origin(), &batch.buffers, kept);
+            rounds -= now;
+        }
+        Ok(true)
+    }
+}

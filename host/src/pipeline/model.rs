@@ -1,0 +1,126 @@
+//! A Stan program with its fitted proposal, and the kernels that can sample it.
+
+use bayesfab_density::{Density, Fit, Node};
+use bayesfab_design::SourceFile;
+use bayesfab_design::pipeline::{Format, Pipeline};
+use bayesfab_model::InputError;
+use bayesfab_pipeline::{Algebra, Chains, ERROR_ALLOWED, Kernel, Moments, Moves, Needs, Offer, rehearse, rounding_error};
+use itertools::{Itertools, iproduct};
+
+/// The fit depends on the model and its data alone, so that `gen` and `run` agree on a design.
+const FIT_SEED: u64 = 0;
+/// Below this share of effective draws, chains that thin on the chip do better than weights.
+pub(super) const LEAST_EFFICIENCY: f64 = 0.02;
+
+/// The kernel that a user asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Method {
+    /// `None` leaves it to the diagnostics.
+    pub is_local: Option<bool>,
+    /// The candidates of each step of a chain. If neither is given, there need be no chains.
+    pub proposals: Option<usize>,
+}
+
+pub struct Model {
+    pub program: bayesfab_stan::Program,
+    pub(super) fit: Fit,
+    pub(super) reported: (Density, Vec<Node>),
+}
+
+impl Method {
+    pub(super) fn chains<'a>(self, kernel: &Kernel<'a>, moves: Moves, thinning: usize) -> Kernel<'a> {
+        Kernel { chains: Some(Chains { moves, proposals: self.proposals.unwrap_or(1), thinning }), ..kernel.clone() }
+    }
+}
+
+impl Model {
+    pub fn new(source: &SourceFile, data: Option<&SourceFile>) -> Result<Self, InputError> {
+        FRONT
+    }
+
+    /// For each algebra, the kernel in the first of `formats` whose measured error is allowed.
+    fn accurate_kernels(&self, formats: &[Format], allowed: f64) -> Result<Vec<(Kernel<'_>, f64)>, f64> {
+        let mut least = f64::INFINITY;
+        let narrowest = |algebra| {
+            formats.iter().find_map(|&format| {
+                let kernel = Kernel { density: self.program.density(), proposal: self.fit.proposal.clone(), format, algebra, chains: None };
+                let error = rounding_error(&kernel, &rehearse(&kernel));
+                least = least.min(error);
+                (error <= allowed).then_some((kernel, error))
+            })
+        };
+        let kernels = [Algebra::Expanded, Algebra::Literal].into_iter().filter_map(narrowest).collect_vec();
+        if kernels.is_empty() { Err(least) } else { Ok(kernels) }
+    }
+
+    /// The kernels with chains that `method` may come to.
+    fn chain_kernels<'a>(kernel: &Kernel<'a>, method: Method) -> Vec<Kernel<'a>> {
+        let moves = [(false, Moves::Independent), (true, Moves::Local(local_factor(kernel, 1.0)))];
+        let allowed = moves.into_iter().filter(|(is_local, _)| method.is_local.is_none_or(|asked| asked == *is_local));
+        allowed.map(|(_, moves)| method.chains(kernel, moves, 2)).collect()
+    }
+
+    /// The ways to lay the model out: with or without room for chains, and for moments on the chip.
+    pub fn offers(&self, formats: &[Format], method: Method) -> Result<Vec<Offer>, InputError> {
+        let kernels = self.accurate_kernels(formats, ERROR_ALLOWED).map_err(|error| {
+            InputError::new(format!(
+                "this log density is not supported: in the chip's widest numbers it still {}\nhelp: centre and scale the data, and write it with log_sum_exp, log1p_exp and the _logit and _log distributions, where large terms do not cancel or overflow",
+                shortcoming(error)
+            ))
+        })?;
+        let is_asked = method != Method::default();
+        let without_chains = if self.fit.efficiency >= 5.0 * LEAST_EFFICIENCY { 0.9 } else { 0.01 };
+        let mut offers = Vec::new();
+        for (kernel, error) in kernels {
+            let chains = Self::chain_kernels(&kernel, method).iter().flat_map(|chains| chains.start().into_iter().chain([chains.program()])).collect_vec();
+            let (weighted, moments) = (kernel.program(), Moments::unscaled(&self.reported.0, &self.reported.1).program(&kernel));
+            for (has_chains, has_moments) in iproduct!([true, false], [true, false]).filter(|&(chains, moments)| !is_asked || chains && !moments) {
+                let extras = chains.iter().filter(|_| has_chains).chain(has_moments.then_some(&moments));
+                let needs = Needs::of(kernel.format, [&weighted].into_iter().chain(extras));
+                let worth = if has_chains { 1.0 } else { without_chains } * if has_moments { 1.0 } else { 0.7 };
+                offers.push(Offer { needs, worth, error });
+            }
+        }
+        Ok(offers)
+    }
+
+    /// The fastest kernel without chains that a design can run accurately.
+    pub fn kernel(&self, design: &Pipeline) -> Result<Kernel<'_>, InputError> {
+        const REMEDY: &str = "help: run `bayesfab gen` again with this data";
+        // Data that is much like the design's own should not be refused for a slightly larger error.
+        let kernels = self.accurate_kernels(&[design.format], 2.0 * ERROR_ALLOWED).map_err(|error| {
+            let bits = design.format.bits();
+            InputError::new(format!("this data is not supported by the design: in its {bits}-bit numbers the log density {}\n{REMEDY}", shortcoming(error)))
+        })?;
+        let sized = kernels.into_iter().map(|(kernel, error)| (Needs::of_kernel(&kernel), error, kernel));
+        let best = sized.min_by_key(|(needs, error, _)| (needs.shortfall(design).is_some(), *error > ERROR_ALLOWED, needs.length));
+        let (needs, _, kernel) = best.expect("there is a kernel");
+        match needs.shortfall(design) {
+            Some(shortfall) => Err(InputError::new(format!("this data does not fit the design: {shortfall}\n{REMEDY}"))),
+            None => Ok(kernel),
+        }
+    }
+
+    /// Every kernel that the design has room for, for `verify`.
+    pub fn kernels(&self, design: &Pipeline) -> Result<Vec<Kernel<'_>>, InputError> {
+        let kernel = self.kernel(design)?;
+        let chains = [1, 2].into_iter().flat_map(|proposals| Self::chain_kernels(&kernel, Method { is_local: None, proposals: Some(proposals) }));
+        let chains = chains.filter(|chains| Needs::of_kernel(chains).shortfall(design).is_none()).collect_vec();
+        Ok([kernel].into_iter().chain(chains).collect())
+    }
+}
+
+/// Steps in the shape of the proposal's heaviest component, `stretch` times the length that suits
+/// a normal posterior.
+pub(super) fn local_factor(kernel: &Kernel, stretch: f64) -> Vec<Vec<f64>> {
+    let heaviest = kernel.proposal.components.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).expect("a proposal has a component");
+    let scale = stretch * 2.38 / (kernel.origin().len() as f64).sqrt();
+    heaviest.factor.iter().map(|row| row.iter().map(|entry| scale * entry).collect()).collect()
+}
+
+fn shortcoming(error: f64) -> String {
+    match error.is_finite() {
+        true => format!("is off by {error:.3}, where {ERROR_ALLOWED} is allowed"),
+        false => "overflows at points that matter".into(),
+    }
+}

@@ -1,0 +1,93 @@
+//! Measures the chip's log-weights against f64.
+
+use bayesfab_density::Evaluator;
+use bayesfab_design::Lfsr;
+use bayesfab_design::pipeline::{Pipeline, Polynomials};
+use itertools::Itertools;
+use rand::{Rng, SeedableRng};
+
+use crate::golden::Machine;
+use crate::{Draws, Kernel};
+
+/// The root-mean-square error of a log-weight that a design is planned for.
+pub const ERROR_ALLOWED: f64 = 0.01;
+const REHEARSED_CANDIDATES: usize = 384;
+/// The draws that are checked: so many of the heaviest, and so many evenly spaced.
+const HEAVIEST: usize = 32;
+const SPACED: usize = 512;
+/// A candidate this many nats lighter than the heaviest still counts, as does the heavier half.
+const TAIL_DEPTH: f64 = 10.0;
+
+/// One round of a kernel without chains, on the golden model of a lane that is just large enough.
+pub fn rehearse(kernel: &Kernel) -> Draws {
+    let program = kernel.program();
+    let design = Pipeline {
+        format: kernel.format,
+        polynomials: Polynomials::fit(kernel.format),
+        lanes: 1,
+        threads: REHEARSED_CANDIDATES,
+        registers: program.registers,
+        program_words: program.size(),
+        buffer_words: program.results * REHEARSED_CANDIDATES,
+        generator: Lfsr::FAMILY[1],
+    };
+    let mut machine = Machine::new(&design);
+    machine.memory = program.encode(design.format, design.threads);
+    machine.generators[0] =
+        rand_chacha::ChaCha8Rng::seed_from_u64(0).random::<u128>() >> (128 - design.generator.bits);
+    machine.run(program.length);
+    let mut draws = Draws::default();
+    draws.extend(&design, kernel.origin(), &machine.buffers, 0..1);
+    draws
+}
+
+/// The root-mean-square error of the log-weights that matter, apart from a constant. It is infinite
+/// if the chip gave nothing to a candidate that matters, or weight to one that has none.
+pub fn rounding_error(kernel: &Kernel, draws: &Draws) -> f64 {
+    let heaviest = (0..draws.count()).k_largest_by(HEAVIEST, |&a, &b| {
+        draws.ln_weights[a].total_cmp(&draws.ln_weights[b])
+    });
+    let spaced = (0..draws.count()).step_by(draws.count().div_ceil(SPACED).max(1));
+    let mut evaluator = Evaluator::new(kernel.density);
+    let pair = |at: usize| {
+        let point = &draws.points[at];
+        let ln_proposal = if kernel.local_factor().is_some() {
+            0.0
+        } else {
+            kernel.proposal.ln_density(point)
+        };
+        (
+            draws.ln_weights[at],
+            evaluator.log_density(point) - ln_proposal,
+        )
+    };
+    let pairs = heaviest.chain(spaced).unique().map(pair).collect_vec();
+    let Some(shift) = median(pairs.iter().map(|(chip, exact)| chip - exact)) else {
+        let agree = pairs.iter().all(|(chip, exact)| chip == exact);
+        return if agree { 0.0 } else { f64::INFINITY };
+    };
+    let heights = pairs
+        .iter()
+        .map(|(chip, exact)| chip.max(exact + shift))
+        .collect_vec();
+    let top = heights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let least = median(heights.iter().copied())
+        .unwrap_or(top)
+        .clamp(top - 4.0 * TAIL_DEPTH, top - TAIL_DEPTH);
+    let errors = pairs
+        .iter()
+        .zip(heights)
+        .filter(|&(_, height)| height >= least)
+        .map(|((chip, exact), _)| chip - exact - shift)
+        .collect_vec();
+    (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt()
+}
+
+/// Of the finite values.
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let values = values
+        .filter(|value| value.is_finite())
+        .sorted_by(f64::total_cmp)
+        .collect_vec();
+    values.get(values.len() / 2).copied()
+}

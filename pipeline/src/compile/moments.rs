@@ -1,0 +1,76 @@
+//! A sampler that keeps weighted moments on the chip, for runs that the link could not keep up with.
+
+use bayesfab_density::{Density, Node};
+use bayesfab_design::pipeline::Sink;
+use itertools::Itertools;
+
+use super::code::{Code, Statement, Value};
+use super::form::Form;
+use super::{Kernel, Program, lower};
+
+/// In a round, each thread weighs a batch of independent candidates. It emits the sum of their
+/// weights, and then each quantity's weighted sum and sum of squares.
+#[derive(Clone)]
+pub struct Moments<'a> {
+    /// The quantities are these values of this graph's prelude.
+    pub graph: &'a Density,
+    pub nodes: &'a [Node],
+    /// For each quantity, about its mean and standard deviation. It is summed on that scale, where
+    /// a short mantissa loses nothing.
+    pub scales: Vec<(f64, f64)>,
+    /// About the logarithm of the mean weight.
+    pub ln_weight: f64,
+    pub batch: usize,
+}
+
+impl<'a> Moments<'a> {
+    /// With numbers that fold away nothing, for sizing a design.
+    pub fn unscaled(graph: &'a Density, nodes: &'a [Node]) -> Self {
+        Self {
+            graph,
+            nodes,
+            scales: vec![(0.123, 0.456); nodes.len()],
+            ln_weight: 0.789,
+            batch: 1,
+        }
+    }
+
+    pub fn program(&self, kernel: &Kernel) -> Program {
+        let mut code = Code::default();
+        let sums = (0..=2 * self.nodes.len())
+            .map(|_| code.variable(false))
+            .collect_vec();
+        code.assign(sums.iter().map(|&sum| (sum, Value::ZERO)));
+        code.repeat(Statement::Steps, self.batch, |code| {
+            let draw = kernel
+                .variates(code)
+                .independent(&kernel.proposal, kernel.origin());
+            let point = kernel.point(&draw.offsets);
+            let ln_weight = kernel.weigh(code, draw);
+            let weight = code.exp(Form::from(ln_weight) - self.ln_weight);
+            let add = |code: &mut Code, at: usize, term: Form| {
+                let sum = code.value(term + code.read(sums[at]));
+                code.assign([(sums[at], sum)]);
+            };
+            add(code, 0, weight.clone());
+            let quantities = lower::values(code, self.graph, self.nodes, &point);
+            for (index, (quantity, (centre, scale))) in
+                quantities.into_iter().zip(&self.scales).enumerate()
+            {
+                // A candidate that weighs nothing may hold a fault.
+                let standard = Form::from(code.select(
+                    weight.clone(),
+                    (quantity - *centre) * scale.recip(),
+                    Form::default(),
+                ));
+                let weighted = code.multiply(weight.clone(), standard.clone());
+                let squared = code.multiply(weighted.clone(), standard);
+                add(code, 2 * index + 1, weighted);
+                add(code, 2 * index + 2, squared);
+            }
+        });
+        sums.iter()
+            .for_each(|&sum| code.sink(code.read(sum), Sink::Emit));
+        Program::assemble(&code)
+    }
+}

@@ -1,0 +1,46 @@
+//! What the lanes' buffers mean.
+
+use bayesfab_design::pipeline::Pipeline;
+
+/// Points on the unconstrained scale: round after round, and within a round lane after lane. A
+/// chain's draws therefore lie [`Pipeline::width`] apart.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Draws {
+    pub points: Vec<Vec<f64>>,
+    /// As the chip worked them out, and −∞ for a candidate that weighs nothing.
+    pub ln_weights: Vec<f64>,
+}
+
+impl Draws {
+    /// Adds these rounds of each lane's buffer.
+    pub fn extend(
+        &mut self,
+        design: &Pipeline,
+        origin: &[f64],
+        buffers: &[Vec<u32>],
+        rounds: impl Iterator<Item = usize>,
+    ) {
+        let (format, results) = (design.format, origin.len() + 1);
+        for (round, buffer, thread) in itertools::iproduct!(rounds, buffers, 0..design.threads) {
+            let result = |at: usize| {
+                format.decode_result(buffer[(round * results + at) * design.threads + thread])
+            };
+            let point: Vec<_> = origin
+                .iter()
+                .enumerate()
+                .map(|(at, origin)| origin + result(at))
+                .collect();
+            let ln_weight = result(origin.len());
+            let is_finite = point.iter().all(|coordinate| coordinate.is_finite());
+            let weighs = is_finite && ln_weight > format.floor();
+            self.points
+                .push(if is_finite { point } else { origin.to_vec() });
+            self.ln_weights
+                .push(if weighs { ln_weight } else { f64::NEG_INFINITY });
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.points.len()
+    }
+}
