@@ -11,7 +11,7 @@ mod virtual_board;
 pub use golden::{Golden, GoldenPipeline};
 pub use rig::Rig;
 pub use simulator::Simulator;
-pub use verify::{Verified, verify};
+pub use verify::{Verified, verify, verify_core};
 pub use verify_pipeline::verify_pipeline;
 pub use verilator::{Bench, compile};
 pub use virtual_board::VirtualBoard;

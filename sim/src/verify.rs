@@ -1,15 +1,17 @@
 //! Holds a project's RTL against the golden model, through the top level's UART pins.
 
-use anyhow::Result;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
 use bayesfab_design::Design;
 use bayesfab_host::Session;
 use bayesfab_host::fabric::{Query, Trial};
 use bayesfab_model::Evidence;
-use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 
 use crate::rig::Rtl;
-use crate::{Golden, Rig};
+use crate::{Bench, Golden, Rig, compile};
 
 const SEEDS_EACH: u64 = 2;
 /// The candidates of each run: enough for a table entry that is used once in thousands to show.
@@ -47,26 +49,18 @@ pub fn verify(design: &Design, mut rig: Rig, progress: &mut dyn FnMut(&str)) -> 
                 verified.runs,
                 evidence.iter().count()
             ));
-            let picks = (CANDIDATES / design.fabric.shape.groups / design.fabric.shape.batch())
-                .min(MAX_PICKS);
+            let picks = (CANDIDATES / design.fabric.shape.candidates_a_period()).min(MAX_PICKS);
             let trial = Trial {
                 query: &query,
                 seed: verified.runs as u64,
                 picks,
             };
             if let Some((trial, fault)) = verifier.shortest_failure(&mut rtl, trial) {
-                let variables = design.network.variables();
-                let observed = evidence.iter().map(|(variable, state)| {
-                    format!(
-                        "{}={}",
-                        variables[variable].name, variables[variable].states[state]
-                    )
-                });
+                let observed = evidence.describe(&design.network);
                 let run = format!(
-                    "seed {}, {} cycles, evidence [{}]",
+                    "seed {}, {} cycles, evidence {observed}",
                     trial.seed,
-                    trial.cycles(),
-                    observed.format(", ")
+                    trial.cycles()
                 );
                 progress("recording a waveform");
                 return Err(rig.failure(
@@ -78,6 +72,18 @@ pub fn verify(design: &Design, mut rig: Rig, progress: &mut dyn FnMut(&str)) -> 
         }
     }
     Ok(verified)
+}
+
+/// Runs a core's own testbench, which holds it against the golden model's stored answer.
+pub fn verify_core(dir: &Path) -> Result<()> {
+    let output = Command::new(compile(&Bench::of_core(dir)?)?).output()?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "the RTL differs from the golden model: {}",
+        complaint.trim()
+    );
+    Ok(())
 }
 
 impl Verifier<'_> {

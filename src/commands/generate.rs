@@ -1,9 +1,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bayesfab_design::Sampler;
-use bayesfab_generator::{Goal, Plan, Platform, Project, plan};
-use bayesfab_host::fabric::Query;
+use bayesfab_design::{Design, Sampler};
+use bayesfab_design::bus::{self, Read};
+use bayesfab_generator::{Example, Goal, Plan, Platform, Project, plan};
+use bayesfab_host::fabric::{Query, sample};
+use bayesfab_host::{Session, entropy};
+use bayesfab_model::Evidence;
+use bayesfab_sim::Golden;
 use serde_json::json;
 
 use super::pipeline;
@@ -11,11 +15,15 @@ use crate::arguments::Generate;
 use crate::console::{Console, rounded};
 use crate::inputs::EXAMPLE_NAME;
 
+/// The length of a core's example run.
+const EXAMPLE_PICKS: usize = 10_000;
+
 pub(super) struct Planned {
     pub goal: Goal,
     pub plan: Plan<Sampler>,
     /// Proposals.
     pub per_clock: f64,
+    pub example: Option<Example>,
 }
 
 pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
@@ -36,7 +44,7 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     let Planned {
         goal,
         plan,
-        per_clock,
+        per_clock, example,
     } = planned?;
 
     let stem = model
@@ -48,7 +56,8 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
         .clone()
         .unwrap_or_else(|| Path::new("build").join(format!("{stem}-{platform}")));
     let (cells, block_rams) = (plan.cells, plan.block_rams);
-    let project = Project::new(&dir, platform, goal, plan);
+    let mut project = Project::new(&dir, platform, goal, plan);
+    project.example = example;
     project.write()?;
 
     let dir = dir.display().to_string();
@@ -97,15 +106,35 @@ fn plan_network(arguments: &Generate, platform: &Platform, console: &Console) ->
     goal.observable.sort_unstable();
     goal.observable.dedup();
     let plan = plan(&network, platform, &goal)?;
-    Query::new(&plan.design, &evidence)?;
-    if evidence.iter().next().is_some() {
+    let query = Query::new(&plan.design, &evidence)?;
+    let example = arguments.core.then(|| example(&plan.design, &query, &evidence)).transpose()?;
+    if !arguments.core && evidence.iter().next().is_some() {
         console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
     }
     let shape = plan.design.fabric.shape;
-    let per_clock = (shape.groups * shape.batch()) as f64 / shape.period as f64;
+    let per_clock = shape.candidates_a_period() as f64 / shape.period as f64;
     Ok(Planned {
         goal,
         plan: plan.for_any_engine(),
         per_clock,
+example,
+    })
+}
+
+fn example(design: &Design, query: &Query, evidence: &Evidence) -> Result<Example> {
+    let fabric = &design.fabric;
+    let mut golden = Session::open(Golden::new(design), design.hash())?;
+    let (seed, cycles) = (
+        entropy::expand(1, 0, fabric.seed_bytes()),
+        fabric.cycles(EXAMPLE_PICKS),
+    );
+    let (scale, outcome) = sample(&mut golden, query, &seed, cycles, query.first_scale())?;
+    Ok(Example {
+        evidence: evidence.describe(&design.network),
+        setup: query.setup(scale),
+        seed,
+        cycles,
+        counters: outcome.words,
+        last_draw: golden.exchange(&[], 0, Read::words(bus::DRAW, fabric.draw_words()))?,
     })
 }

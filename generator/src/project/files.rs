@@ -7,7 +7,7 @@ use bayesfab_boards::Board;
 use bayesfab_design::Sampler;
 use bayesfab_toolchain::{Flow, bitstream_path};
 
-use super::{DESIGN, Project};
+use super::{DESIGN, Project, core_files};
 use crate::rtl::{self, Elaborator};
 
 #[derive(Template)]
@@ -38,7 +38,10 @@ pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
         .into_iter()
         .map(|(name, text)| (format!("rtl/{name}"), text))
         .collect();
-    let sources = files.keys().cloned().collect();
+    let sources: Vec<_> = files.keys().cloned().collect();
+    if let Some((design, example)) = design.as_fabric().zip(project.example.as_ref()) {
+        files.extend(core_files::generate(design, example, &sources));
+    }
     if let Some((board, clock)) = on_board {
         let flow = Flow {
             board,

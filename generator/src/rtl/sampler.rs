@@ -10,12 +10,13 @@ use itertools::Itertools;
 
 use super::{Elaborator, relay, relayed_input};
 
-pub(super) const ABOUT: &str = "\
+pub(super) const BUS_PORTS: &str = "\
 The sampler's registers. Addresses count 32-bit words.
   i_write     high for one clock; i_address stays for one clock more, and i_data for two
   o_data      the word at i_address, once that has been steady for 17 clocks
   i_status    the upper bits of the status register, from outside the sampler
-  i_reset     ends a run; it changes no table
+  i_reset     ends a run; it changes no table";
+const DRAW_PORTS: &str = "
   o_draw      the chain's state; o_stepped is high for a clock after each of its steps";
 
 /// Whether `address` lies in the region that begins at `start`.
@@ -70,7 +71,7 @@ impl Bus {
 impl Elaborator<'_> {
     pub(crate) fn sampler(&self, hash: u32) -> Arc<Module> {
         let group = self.group(&self.block());
-        let mut module = Netlist::new("sampler", ABOUT, self.target);
+        let mut module = Netlist::new("sampler", &[BUS_PORTS, DRAW_PORTS].concat(), self.target);
         let netlist = &mut module;
         let reset = netlist.input("i_reset", 1);
         let bus = Bus::new(netlist);

@@ -17,7 +17,7 @@ struct EntropySampler {
     i_reset: Signal<In, Bit>,
     i_start: Signal<In, Bit>,
     i_noise: Signal<In, Bit>,
-    /// High during a capture; it enables the source.
+    /// High during a capture.
     o_busy: Signal<Out, Bit>,
     /// High for one clock, in which `i_noise` is sample `o_index` of its window.
     o_sample: Signal<Out, Bit>,

@@ -137,6 +137,9 @@ pub(super) fn plan(
     console: &Console,
 ) -> Result<Planned> {
     arguments.question.refuse_for_stan(&arguments.observable)?;
+    if arguments.core {
+        bail!(InputError::new("`--core` is not supported for a Stan program\nhelp: generate a project for a board"));
+    }
     let Layout {
         goal, plan, offer, ..
     } = lay_out(
@@ -153,6 +156,7 @@ pub(super) fn plan(
     ));
     Ok(Planned {
         per_clock: design.lanes as f64 / needs.length as f64,
+        example: None,
         goal,
         plan: plan.for_any_engine(),
     })

@@ -17,10 +17,10 @@ use itertools::Itertools;
 pub(crate) use block::block;
 
 use super::relay;
-use super::sampler::{ABOUT, Bus, in_region};
+use super::sampler::{BUS_PORTS, Bus, in_region};
 
 pub(crate) fn sampler(design: &Pipeline, target: Target, hash: u32) -> Arc<Module> {
-    let mut module = Netlist::new("sampler", ABOUT, target);
+    let mut module = Netlist::new("sampler", BUS_PORTS, target);
     let netlist = &mut module;
     let reset = netlist.input("i_reset", 1);
     let bus = Bus::new(netlist);
@@ -79,7 +79,6 @@ pub(crate) fn sampler(design: &Pipeline, target: Target, hash: u32) -> Arc<Modul
         .choose(&result.resize(32), &is_lost.choose(&lost, &register));
     let word = netlist.register("word", &word);
     netlist.output("o_data", &word);
-    netlist.output("o_stepped", &Wire::constant(1, 0));
     module.finish()
 }
 
