@@ -1,15 +1,15 @@
-//! The pipeline engine's software: the compiler from a log density to the lanes' instructions, the
+//! The pipeline engine's software: the fit of a proposal, the compiler from a log density to the lanes' instructions, the
 //! golden model that runs them, and the measurement of what their rounding costs.
 
 mod audit;
 mod compile;
 mod draws;
+mod fit;
 pub mod golden;
 mod needs;
-mod shim;
 
 pub use audit::{ERROR_ALLOWED, rehearse, rounding_error};
 pub use compile::{Algebra, Chains, Kernel, Moments, Moves, Program, exercises};
 pub use draws::Draws;
+pub use fit::{Component, Fit, Proposal, Trouble, fit};
 pub use needs::{Needs, Offer};
-pub use shim::*;

@@ -132,7 +132,7 @@ fn random_proposal(rng: &mut ChaCha8Rng) -> Proposal {
     };
     Proposal {
         components: (0..count).map(component).collect(),
-        dof: *[None, Some(8)].choose(rng).unwrap(),
+        dof: *[8, 30].choose(rng).unwrap(),
     }
 }
 

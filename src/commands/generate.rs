@@ -1,8 +1,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bayesfab_design::{Design, Sampler};
 use bayesfab_design::bus::{self, Read};
+use bayesfab_design::{Design, Sampler};
 use bayesfab_generator::{Example, Goal, Plan, Platform, Project, plan};
 use bayesfab_host::fabric::{Query, sample};
 use bayesfab_host::{Session, entropy};
@@ -44,7 +44,8 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     let Planned {
         goal,
         plan,
-        per_clock, example,
+        per_clock,
+        example,
     } = planned?;
 
     let stem = model
@@ -107,7 +108,10 @@ fn plan_network(arguments: &Generate, platform: &Platform, console: &Console) ->
     goal.observable.dedup();
     let plan = plan(&network, platform, &goal)?;
     let query = Query::new(&plan.design, &evidence)?;
-    let example = arguments.core.then(|| example(&plan.design, &query, &evidence)).transpose()?;
+    let example = arguments
+        .core
+        .then(|| example(&plan.design, &query, &evidence))
+        .transpose()?;
     if !arguments.core && evidence.iter().next().is_some() {
         console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
     }
@@ -117,7 +121,7 @@ fn plan_network(arguments: &Generate, platform: &Platform, console: &Console) ->
         goal,
         plan: plan.for_any_engine(),
         per_clock,
-example,
+        example,
     })
 }
 

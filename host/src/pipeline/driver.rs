@@ -30,8 +30,23 @@ pub(super) struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(session: &'a mut Session, design: &'a Pipeline, seed: u64, cycle_limit: Option<u64>, time_limit: Duration) -> Self {
-        Self { design, work: Work::default(), session, seed, batches: 0, cycle_limit, started: Instant::now(), time_limit }
+    pub fn new(
+        session: &'a mut Session,
+        design: &'a Pipeline,
+        seed: u64,
+        cycle_limit: Option<u64>,
+        time_limit: Duration,
+    ) -> Self {
+        Self {
+            design,
+            work: Work::default(),
+            session,
+            seed,
+            batches: 0,
+            cycle_limit,
+            started: Instant::now(),
+            time_limit,
+        }
     }
 
     /// The rounds that one more batch may run. A run of given length is never cut short by the time.
@@ -47,7 +62,9 @@ impl<'a> Driver<'a> {
     pub fn is_out_of_reach(&self, cycles: f64) -> bool {
         let elapsed = self.started.elapsed();
         let needed = elapsed.as_secs_f64() * cycles / self.work.cycles as f64;
-        self.cycle_limit.is_none() && elapsed > self.time_limit / 20 && needed > 3.0 * self.time_limit.as_secs_f64()
+        self.cycle_limit.is_none()
+            && elapsed > self.time_limit / 20
+            && needed > 3.0 * self.time_limit.as_secs_f64()
     }
 
     /// Each batch has a seed of its own. `proposals` are those of one thread in one round.
@@ -62,11 +79,19 @@ impl<'a> Driver<'a> {
     }
 
     /// Adds so many rounds to `draws`, each the last of `stride`. Says whether the allowance held them all.
-    pub fn draw(&mut self, kernel: &Kernel, mut rounds: usize, stride: usize, draws: &mut Draws) -> Result<bool> {
+    pub fn draw(
+        &mut self,
+        kernel: &Kernel,
+        mut rounds: usize,
+        stride: usize,
+        draws: &mut Draws,
+    ) -> Result<bool> {
         let program = Loaded::new(self.design, &kernel.program());
         rounds *= stride;
         while rounds > 0 {
-            let now = rounds.min(program.most_rounds()).min(self.rounds_left(&program));
+            let now = rounds
+                .min(program.most_rounds())
+                .min(self.rounds_left(&program));
             if now == 0 {
                 return Ok(false);
             }

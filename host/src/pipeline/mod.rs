@@ -1,7 +1,17 @@
-//! Runs on the pipeline engine.
+//! Stan programs on the pipeline engine.
 
 mod batch;
+mod chains;
 mod compare;
+mod driver;
+mod model;
+mod moments;
+mod run;
+mod summary;
 
-pub use batch::{Batch, Loaded};
+use batch::{Batch, Loaded};
 pub use compare::Trial;
+pub use driver::Work;
+pub use model::{Method, Model};
+pub use run::{Request, Run, run};
+pub use summary::{Posterior, Row};

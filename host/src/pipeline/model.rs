@@ -1,14 +1,16 @@
 //! A Stan program with its fitted proposal, and the kernels that can sample it.
 
-use bayesfab_density::{Density, Fit, Node};
 use bayesfab_design::SourceFile;
 use bayesfab_design::pipeline::{Format, Pipeline};
 use bayesfab_model::InputError;
-use bayesfab_pipeline::{Algebra, Chains, ERROR_ALLOWED, Kernel, Moments, Moves, Needs, Offer, rehearse, rounding_error};
+use bayesfab_model::error::{listed, quoted};
+use bayesfab_pipeline::{
+    Algebra, Chains, ERROR_ALLOWED, Fit, Kernel, Moments, Moves, Needs, Offer, Trouble, fit,
+    rehearse, rounding_error,
+};
+use bayesfab_stan::Program;
 use itertools::{Itertools, iproduct};
 
-/// The fit depends on the model and its data alone, so that `gen` and `run` agree on a design.
-const FIT_SEED: u64 = 0;
 /// Below this share of effective draws, chains that thin on the chip do better than weights.
 pub(super) const LEAST_EFFICIENCY: f64 = 0.02;
 
@@ -22,42 +24,94 @@ pub struct Method {
 }
 
 pub struct Model {
-    pub program: bayesfab_stan::Program,
+    pub(super) program: Program,
     pub(super) fit: Fit,
-    pub(super) reported: (Density, Vec<Node>),
 }
 
 impl Method {
-    pub(super) fn chains<'a>(self, kernel: &Kernel<'a>, moves: Moves, thinning: usize) -> Kernel<'a> {
-        Kernel { chains: Some(Chains { moves, proposals: self.proposals.unwrap_or(1), thinning }), ..kernel.clone() }
+    pub(super) fn chains<'a>(
+        self,
+        kernel: &Kernel<'a>,
+        moves: Moves,
+        thinning: usize,
+    ) -> Kernel<'a> {
+        Kernel {
+            chains: Some(Chains {
+                moves,
+                proposals: self.proposals.unwrap_or(1),
+                thinning,
+            }),
+            ..kernel.clone()
+        }
     }
 }
 
 impl Model {
     pub fn new(source: &SourceFile, data: Option<&SourceFile>) -> Result<Self, InputError> {
-        FRONT
+        let program = Program::compile(
+            &source.name,
+            &source.text,
+            data.map(|data| (&*data.name, &*data.text)),
+        )?;
+        let explain = |trouble| {
+            match trouble {
+            Trouble::Improper(coordinates) => {
+                let names = coordinates.into_iter().map(|at| quoted(&program.coordinates()[at])).dedup().collect_vec();
+                format!("the posterior is improper: its density never falls along a line in {}\nhelp: give each a proper prior, or data that tells them apart", listed(names.into_iter()))
+            }
+            Trouble::NoSupport => "the data is impossible at every point that was tried\nhelp: check the data against its distributions, and declare the parameters' bounds".into(),
+            Trouble::ManyModes(count) => format!("a posterior with {count} or more modes is not supported\nhelp: if labels can be swapped, declare one parameter `ordered`"),
+        }
+        };
+        let fit = fit(program.density())
+            .map_err(|trouble| InputError::new(format!("{}: {}", source.name, explain(trouble))))?;
+        Ok(Self { program, fit })
     }
 
     /// For each algebra, the kernel in the first of `formats` whose measured error is allowed.
-    fn accurate_kernels(&self, formats: &[Format], allowed: f64) -> Result<Vec<(Kernel<'_>, f64)>, f64> {
+    fn accurate_kernels(
+        &self,
+        formats: &[Format],
+        allowed: f64,
+    ) -> Result<Vec<(Kernel<'_>, f64)>, f64> {
         let mut least = f64::INFINITY;
         let narrowest = |algebra| {
             formats.iter().find_map(|&format| {
-                let kernel = Kernel { density: self.program.density(), proposal: self.fit.proposal.clone(), format, algebra, chains: None };
+                let kernel = Kernel {
+                    density: self.program.density(),
+                    proposal: self.fit.proposal.clone(),
+                    format,
+                    algebra,
+                    chains: None,
+                };
                 let error = rounding_error(&kernel, &rehearse(&kernel));
                 least = least.min(error);
                 (error <= allowed).then_some((kernel, error))
             })
         };
-        let kernels = [Algebra::Expanded, Algebra::Literal].into_iter().filter_map(narrowest).collect_vec();
-        if kernels.is_empty() { Err(least) } else { Ok(kernels) }
+        let kernels = [Algebra::Expanded, Algebra::Literal]
+            .into_iter()
+            .filter_map(narrowest)
+            .collect_vec();
+        if kernels.is_empty() {
+            Err(least)
+        } else {
+            Ok(kernels)
+        }
     }
 
     /// The kernels with chains that `method` may come to.
     fn chain_kernels<'a>(kernel: &Kernel<'a>, method: Method) -> Vec<Kernel<'a>> {
-        let moves = [(false, Moves::Independent), (true, Moves::Local(local_factor(kernel, 1.0)))];
-        let allowed = moves.into_iter().filter(|(is_local, _)| method.is_local.is_none_or(|asked| asked == *is_local));
-        allowed.map(|(_, moves)| method.chains(kernel, moves, 2)).collect()
+        let moves = [
+            (false, Moves::Independent),
+            (true, Moves::Local(local_factor(kernel, 1.0))),
+        ];
+        let allowed = moves
+            .into_iter()
+            .filter(|(is_local, _)| method.is_local.is_none_or(|asked| asked == *is_local));
+        allowed
+            .map(|(_, moves)| method.chains(kernel, moves, 2))
+            .collect()
     }
 
     /// The ways to lay the model out: with or without room for chains, and for moments on the chip.
@@ -69,16 +123,36 @@ impl Model {
             ))
         })?;
         let is_asked = method != Method::default();
-        let without_chains = if self.fit.efficiency >= 5.0 * LEAST_EFFICIENCY { 0.9 } else { 0.01 };
+        let without_chains = if self.fit.efficiency >= 5.0 * LEAST_EFFICIENCY {
+            0.9
+        } else {
+            0.01
+        };
         let mut offers = Vec::new();
         for (kernel, error) in kernels {
-            let chains = Self::chain_kernels(&kernel, method).iter().flat_map(|chains| chains.start().into_iter().chain([chains.program()])).collect_vec();
-            let (weighted, moments) = (kernel.program(), Moments::unscaled(&self.reported.0, &self.reported.1).program(&kernel));
-            for (has_chains, has_moments) in iproduct!([true, false], [true, false]).filter(|&(chains, moments)| !is_asked || chains && !moments) {
-                let extras = chains.iter().filter(|_| has_chains).chain(has_moments.then_some(&moments));
+            let chains = Self::chain_kernels(&kernel, method)
+                .iter()
+                .flat_map(|chains| chains.start().into_iter().chain([chains.program()]))
+                .collect_vec();
+            let (weighted, moments) = (
+                kernel.program(),
+                Moments::unscaled(self.program.reported()).program(&kernel),
+            );
+            for (has_chains, has_moments) in iproduct!([true, false], [true, false])
+                .filter(|&(chains, moments)| !is_asked || chains && !moments)
+            {
+                let extras = chains
+                    .iter()
+                    .filter(|_| has_chains)
+                    .chain(has_moments.then_some(&moments));
                 let needs = Needs::of(kernel.format, [&weighted].into_iter().chain(extras));
-                let worth = if has_chains { 1.0 } else { without_chains } * if has_moments { 1.0 } else { 0.7 };
-                offers.push(Offer { needs, worth, error });
+                let worth = if has_chains { 1.0 } else { without_chains }
+                    * if has_moments { 1.0 } else { 0.7 };
+                offers.push(Offer {
+                    needs,
+                    worth,
+                    error,
+                });
             }
         }
         Ok(offers)
@@ -92,11 +166,21 @@ impl Model {
             let bits = design.format.bits();
             InputError::new(format!("this data is not supported by the design: in its {bits}-bit numbers the log density {}\n{REMEDY}", shortcoming(error)))
         })?;
-        let sized = kernels.into_iter().map(|(kernel, error)| (Needs::of_kernel(&kernel), error, kernel));
-        let best = sized.min_by_key(|(needs, error, _)| (needs.shortfall(design).is_some(), *error > ERROR_ALLOWED, needs.length));
+        let sized = kernels
+            .into_iter()
+            .map(|(kernel, error)| (Needs::of_kernel(&kernel), error, kernel));
+        let best = sized.min_by_key(|(needs, error, _)| {
+            (
+                needs.shortfall(design).is_some(),
+                *error > ERROR_ALLOWED,
+                needs.length,
+            )
+        });
         let (needs, _, kernel) = best.expect("there is a kernel");
         match needs.shortfall(design) {
-            Some(shortfall) => Err(InputError::new(format!("this data does not fit the design: {shortfall}\n{REMEDY}"))),
+            Some(shortfall) => Err(InputError::new(format!(
+                "this data does not fit the design: {shortfall}\n{REMEDY}"
+            ))),
             None => Ok(kernel),
         }
     }
@@ -104,8 +188,18 @@ impl Model {
     /// Every kernel that the design has room for, for `verify`.
     pub fn kernels(&self, design: &Pipeline) -> Result<Vec<Kernel<'_>>, InputError> {
         let kernel = self.kernel(design)?;
-        let chains = [1, 2].into_iter().flat_map(|proposals| Self::chain_kernels(&kernel, Method { is_local: None, proposals: Some(proposals) }));
-        let chains = chains.filter(|chains| Needs::of_kernel(chains).shortfall(design).is_none()).collect_vec();
+        let chains = [1, 2].into_iter().flat_map(|proposals| {
+            Self::chain_kernels(
+                &kernel,
+                Method {
+                    is_local: None,
+                    proposals: Some(proposals),
+                },
+            )
+        });
+        let chains = chains
+            .filter(|chains| Needs::of_kernel(chains).shortfall(design).is_none())
+            .collect_vec();
         Ok([kernel].into_iter().chain(chains).collect())
     }
 }
@@ -113,9 +207,18 @@ impl Model {
 /// Steps in the shape of the proposal's heaviest component, `stretch` times the length that suits
 /// a normal posterior.
 pub(super) fn local_factor(kernel: &Kernel, stretch: f64) -> Vec<Vec<f64>> {
-    let heaviest = kernel.proposal.components.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).expect("a proposal has a component");
+    let heaviest = kernel
+        .proposal
+        .components
+        .iter()
+        .max_by(|a, b| a.weight.total_cmp(&b.weight))
+        .expect("a proposal has a component");
     let scale = stretch * 2.38 / (kernel.origin().len() as f64).sqrt();
-    heaviest.factor.iter().map(|row| row.iter().map(|entry| scale * entry).collect()).collect()
+    heaviest
+        .factor
+        .iter()
+        .map(|row| row.iter().map(|entry| scale * entry).collect())
+        .collect()
 }
 
 fn shortcoming(error: f64) -> String {

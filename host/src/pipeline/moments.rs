@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 use bayesfab_pipeline::{Kernel, Moments, Needs};
-use bayesfab_stan::Posterior;
 use itertools::Itertools;
 
-use super::Loaded;
 use super::driver::Driver;
+use super::{Loaded, Posterior};
 
 /// Sums of more terms would begin to lose the lightest to rounding.
 const LONGEST_BATCH: usize = 1024;
@@ -34,14 +33,25 @@ struct Totals {
 
 impl Totals {
     fn add(&mut self, w: f64, s: f64, squares: f64) {
-        *self = Self { w: self.w + w, s: self.s + s, squares: self.squares + squares, ww: self.ww + w * w, ws: self.ws + w * s, ss: self.ss + s * s };
+        *self = Self {
+            w: self.w + w,
+            s: self.s + s,
+            squares: self.squares + squares,
+            ww: self.ww + w * w,
+            ws: self.ws + w * s,
+            ss: self.ss + s * s,
+        };
     }
 
     /// The error of a ratio of sums, by the delta method.
     fn estimate(&self, (centre, scale): (f64, f64)) -> Estimate {
         let mean = self.s / self.w;
         let scatter = self.ss - 2.0 * mean * self.ws + mean * mean * self.ww;
-        Estimate { mean: centre + scale * mean, sd: scale * (self.squares / self.w - mean * mean).sqrt(), mcse: scale * scatter.sqrt() / self.w }
+        Estimate {
+            mean: centre + scale * mean,
+            sd: scale * (self.squares / self.w - mean * mean).sqrt(),
+            mcse: scale * scatter.sqrt() / self.w,
+        }
     }
 }
 
@@ -54,24 +64,46 @@ pub(super) struct Tally<'a> {
 impl<'a> Tally<'a> {
     /// `None` if the design has no room for the sums.
     pub fn new(driver: &Driver, kernel: &Kernel, moments: Moments<'a>) -> Option<Self> {
-        let fits = Needs::of(kernel.format, [&moments.program(kernel)]).shortfall(driver.design).is_none();
-        fits.then(|| Self { totals: vec![Totals::default(); moments.nodes.len()], moments, candidates: 0 })
+        let fits = Needs::of(kernel.format, [&moments.program(kernel)])
+            .shortfall(driver.design)
+            .is_none();
+        fits.then(|| Self {
+            totals: vec![Totals::default(); moments.nodes.len()],
+            moments,
+            candidates: 0,
+        })
     }
 
     /// Weighs about so many more candidates. Says whether the allowance held them all.
-    pub fn extend(&mut self, driver: &mut Driver, kernel: &Kernel, candidates: usize) -> Result<bool> {
+    pub fn extend(
+        &mut self,
+        driver: &mut Driver,
+        kernel: &Kernel,
+        candidates: usize,
+    ) -> Result<bool> {
         let design = driver.design;
         self.moments.batch = 1;
         let single = Loaded::new(design, &self.moments.program(kernel));
         let mut left = candidates.div_ceil(design.width());
         while left > 0 {
-            self.moments.batch = left.min(LONGEST_BATCH).min(single.rounds_within(u64::MAX)).min(driver.rounds_left(&single));
+            self.moments.batch = left
+                .min(LONGEST_BATCH)
+                .min(single.rounds_within(u64::MAX))
+                .min(driver.rounds_left(&single));
             if self.moments.batch == 0 {
                 return Ok(false);
             }
-            let batch = driver.batch(&Loaded::new(design, &self.moments.program(kernel)), 1, self.moments.batch)?;
+            let batch = driver.batch(
+                &Loaded::new(design, &self.moments.program(kernel)),
+                1,
+                self.moments.batch,
+            )?;
             for (buffer, thread) in batch.buffers.iter().cartesian_product(0..design.threads) {
-                let sum = |at: usize| design.format.decode_result(buffer[at * design.threads + thread]);
+                let sum = |at: usize| {
+                    design
+                        .format
+                        .decode_result(buffer[at * design.threads + thread])
+                };
                 for (index, totals) in self.totals.iter_mut().enumerate() {
                     totals.add(sum(0), sum(2 * index + 1), sum(2 * index + 2));
                 }
@@ -85,19 +117,39 @@ impl<'a> Tally<'a> {
     /// The summary of `draws` earlier draws with these sums pooled in, and why they cannot be trusted,
     /// if the two disagree. Quantiles and generated quantities stay as the draws gave them.
     pub fn merged_with(&self, first: &Posterior, draws: usize) -> (Posterior, Option<String>) {
-        let (mut merged, share) = (first.clone(), self.candidates as f64 / (self.candidates + draws) as f64);
-        for ((row, totals), &scale) in merged.rows.iter_mut().zip(&self.totals).zip(&self.moments.scales) {
+        let (mut merged, share) = (
+            first.clone(),
+            self.candidates as f64 / (self.candidates + draws) as f64,
+        );
+        for ((row, totals), &scale) in merged
+            .rows
+            .iter_mut()
+            .zip(&self.totals)
+            .zip(&self.moments.scales)
+        {
             let later = totals.estimate(scale);
             if row.sd == 0.0 || !row.sd.is_finite() {
                 continue;
             }
-            let (gap, allowed) = (later.mean - row.mean, MOST_ERRORS_APART * row.mcse.hypot(later.mcse));
+            let (gap, allowed) = (
+                later.mean - row.mean,
+                MOST_ERRORS_APART * row.mcse.hypot(later.mcse),
+            );
             if !gap.is_finite() || gap.abs() > allowed {
-                let doubt = format!("the chip's sums for {} disagree with its draws; try `--ess 10000`, which uses draws alone", row.name);
+                let doubt = format!(
+                    "the chip's sums for {} disagree with its draws; try `--ess 10000`, which uses draws alone",
+                    row.name
+                );
                 return (first.clone(), Some(doubt));
             }
-            let variance = (1.0 - share) * row.sd.powi(2) + share * later.sd.powi(2) + share * (1.0 - share) * gap.powi(2);
-            (row.mean, row.sd, row.mcse) = (row.mean + share * gap, variance.sqrt(), ((1.0 - share) * row.mcse).hypot(share * later.mcse));
+            let variance = (1.0 - share) * row.sd.powi(2)
+                + share * later.sd.powi(2)
+                + share * (1.0 - share) * gap.powi(2);
+            (row.mean, row.sd, row.mcse) = (
+                row.mean + share * gap,
+                variance.sqrt(),
+                ((1.0 - share) * row.mcse).hypot(share * later.mcse),
+            );
             row.ess = variance / row.mcse.powi(2);
         }
         (merged, None)

@@ -8,20 +8,19 @@ use anyhow::{Result, bail};
 use bayesfab_design::pipeline::Pipeline;
 use bayesfab_model::InputError;
 use bayesfab_pipeline::{Draws, ERROR_ALLOWED, Kernel, Moments, Moves, Needs, rounding_error};
-use bayesfab_stan::Posterior;
 
 use super::driver::{Driver, Work};
 use super::model::{LEAST_EFFICIENCY, local_factor};
 use super::moments::Tally;
-use super::{Loaded, Method, Model};
+use super::{Loaded, Method, Model, Posterior};
 use crate::Session;
 
 /// The weighted draws on which a kernel is chosen.
 const PILOT_DRAWS: usize = 4_000;
 /// Past this many effective draws, only moments need cross the link.
 const ESS_OF_DRAWS: f64 = 10_000.0;
-/// The most numbers, points' and reported quantities', that the host keeps for a summary.
-const MOST_NUMBERS: usize = 60_000_000;
+/// The most coordinates, and the most draws, that the host keeps for a summary.
+const MOST_NUMBERS: usize = 40_000_000;
 const MOST_DRAWS: usize = 2_000_000;
 /// A run aims this far past what seems to be needed, so that it seldom has to go on again.
 pub(super) const OVERSHOOT: f64 = 1.08;
@@ -53,6 +52,13 @@ pub struct Run {
     pub rounding_error: f64,
 }
 
+impl Run {
+    /// The fewest effective draws of any parameter.
+    pub fn effective_samples(&self) -> f64 {
+        self.posterior.as_ref().map_or(0.0, Posterior::min_ess)
+    }
+}
+
 pub(super) struct Sampler<'a> {
     pub driver: Driver<'a>,
     pub model: &'a Model,
@@ -62,16 +68,40 @@ pub(super) struct Sampler<'a> {
 }
 
 /// `progress` sees the answer so far whenever there is a new one. After a reset, the run starts again.
-pub fn run(session: &mut Session, design: &Pipeline, model: &Model, kernel: &Kernel, request: Request, progress: &mut dyn FnMut(&Run)) -> Result<Run> {
+pub fn run(
+    session: &mut Session,
+    design: &Pipeline,
+    model: &Model,
+    kernel: &Kernel,
+    request: Request,
+    progress: &mut dyn FnMut(&Run),
+) -> Result<Run> {
     let shortest = Loaded::new(design, &kernel.program()).cycles(1);
     if let Some(cycles) = request.cycles.filter(|&cycles| cycles < shortest) {
-        bail!(InputError::new(format!("{cycles} cycles end before this design's first draws\nhelp: give `--cycles {shortest}` or more")));
+        bail!(InputError::new(format!(
+            "{cycles} cycles end before this design's first draws\nhelp: give `--cycles {shortest}` or more"
+        )));
     }
     session.despite_resets(|session| {
-        let driver = Driver::new(session, design, request.seed, request.cycles, request.time_limit);
-        let mut sampler = Sampler { driver, model, request, run: Run::default(), progress };
+        let driver = Driver::new(
+            session,
+            design,
+            request.seed,
+            request.cycles,
+            request.time_limit,
+        );
+        let mut sampler = Sampler {
+            driver,
+            model,
+            request,
+            run: Run::default(),
+            progress,
+        };
         sampler.sample(kernel)?;
-        Ok(Run { work: sampler.driver.work, ..sampler.run })
+        Ok(Run {
+            work: sampler.driver.work,
+            ..sampler.run
+        })
     })
 }
 
@@ -87,19 +117,31 @@ impl Sampler<'_> {
         };
         // A random walk gives about this share of effective draws at best.
         let walking = 0.2 / dimension as f64;
-        let is_local = method.is_local.unwrap_or(efficiency < walking.min(LEAST_EFFICIENCY));
+        let is_local = method
+            .is_local
+            .unwrap_or(efficiency < walking.min(LEAST_EFFICIENCY));
         let (moves, efficiency) = match is_local {
             true => (Moves::Local(local_factor(weighted, 1.0)), walking),
             false => (Moves::Independent, efficiency.max(1e-3) / 2.0),
         };
         let kernel = method.chains(weighted, moves, (0.5 / efficiency).ceil() as usize);
-        match (Needs::of_kernel(&method.chains(weighted, kernel.chains.clone().expect("it has chains").moves, 1)).shortfall(self.driver.design), &self.run.doubt) {
+        match (
+            Needs::of_kernel(&method.chains(
+                weighted,
+                kernel.chains.clone().expect("it has chains").moves,
+                1,
+            ))
+            .shortfall(self.driver.design),
+            &self.run.doubt,
+        ) {
             (None, _) => self.chains(kernel),
             (Some(shortfall), None) => bail!(InputError::new(format!(
                 "this kernel does not fit the design: {shortfall}\nhelp: give the same `--kernel` and `--proposals` to `bayesfab gen`"
             ))),
             (Some(_), Some(doubt)) => {
-                self.run.doubt = Some(format!("{doubt}; this design has no room for chains, so try `bayesfab gen` with `--kernel local`"));
+                self.run.doubt = Some(format!(
+                    "{doubt}; this design has no room for chains, so try `bayesfab gen` with `--kernel local`"
+                ));
                 Ok(())
             }
         }
@@ -108,8 +150,12 @@ impl Sampler<'_> {
     /// If chains should take over, gives the share of effective draws that the weights can be trusted for.
     fn weighted(&mut self, kernel: &Kernel) -> Result<Option<f64>> {
         let (mut draws, width) = (Draws::default(), self.driver.design.width());
-        let (graph, nodes) = &self.model.reported;
-        let has_tally = Tally::new(&self.driver, kernel, Moments::unscaled(graph, nodes)).is_some();
+        let has_tally = Tally::new(
+            &self.driver,
+            kernel,
+            Moments::unscaled(self.model.program.reported()),
+        )
+        .is_some();
         let target = match (self.request.cycles, has_tally) {
             (Some(_), true) => ESS_OF_DRAWS,
             (Some(_), false) => f64::INFINITY,
@@ -118,9 +164,13 @@ impl Sampler<'_> {
         };
         let mut wanted = PILOT_DRAWS;
         loop {
-            let has_time = self.driver.draw(kernel, (wanted - draws.count()).div_ceil(width), 1, &mut draws)?;
-            let posterior = Posterior::from_weighted(&self.model.program, &draws.points, &draws.ln_weights, self.request.seed);
-            let (ess, is_sound) = self.judge(kernel, &draws, posterior);
+            let has_time = self.driver.draw(
+                kernel,
+                (wanted - draws.count()).div_ceil(width),
+                1,
+                &mut draws,
+            )?;
+            let (ess, is_sound) = self.judge(kernel, &draws)?;
             let (efficiency, most) = (ess / draws.count() as f64, self.most_draws());
             if !has_time || self.run.rounding_error > ERROR_SEEN {
                 return Ok(None);
@@ -131,9 +181,15 @@ impl Sampler<'_> {
             // A first look may be unlucky, and more draws are cheaper than chains.
             let has_had_its_chance = draws.count() >= 4 * PILOT_DRAWS;
             let needed = OVERSHOOT * target.min(self.request.ess) / efficiency;
-            if has_had_its_chance && (!is_sound || efficiency < LEAST_EFFICIENCY || needed > most as f64) || draws.count() >= most && self.request.cycles.is_none() {
+            if has_had_its_chance
+                && (!is_sound || efficiency < LEAST_EFFICIENCY || needed > most as f64)
+                || draws.count() >= most && self.request.cycles.is_none()
+            {
                 self.run.switch = Some(match is_sound {
-                    true => format!("only {:.2}% of the weighted draws were effective", 100.0 * efficiency),
+                    true => format!(
+                        "only {:.2}% of the weighted draws were effective",
+                        100.0 * efficiency
+                    ),
                     false => "the weights of independent proposals were too uneven".into(),
                 });
                 return Ok(Some(if is_sound { efficiency } else { 0.0 }));
@@ -141,34 +197,49 @@ impl Sampler<'_> {
             if draws.count() >= most {
                 return Ok(None);
             }
-            let growth = if is_sound { (OVERSHOOT * target / ess).clamp(1.1, 16.0) } else { 4.0 };
-            wanted = most.min((growth * draws.count() as f64) as usize).max(draws.count() + 1);
+            let growth = if is_sound {
+                (OVERSHOOT * target / ess).clamp(1.1, 16.0)
+            } else {
+                4.0
+            };
+            wanted = most
+                .min((growth * draws.count() as f64) as usize)
+                .max(draws.count() + 1);
         }
     }
 
     pub(super) fn most_draws(&self) -> usize {
-        (MOST_NUMBERS / (self.model.program.density().graph.dimension + self.model.program.columns().len())).min(MOST_DRAWS)
+        (MOST_NUMBERS / self.model.program.coordinates().len()).min(MOST_DRAWS)
     }
 
     /// Makes these draws the answer so far. Gives the least effective size, and whether the diagnostics pass.
-    pub(super) fn judge(&mut self, kernel: &Kernel, draws: &Draws, posterior: Option<Posterior>) -> (f64, bool) {
+    pub(super) fn judge(&mut self, kernel: &Kernel, draws: &Draws) -> Result<(f64, bool)> {
+        let chains = kernel.chains.as_ref().map(|_| self.driver.design.width());
+        let posterior = Posterior::new(&self.model.program, draws, chains, self.request.seed)?;
         let error = rounding_error(kernel, draws);
         let trouble = match &posterior {
             _ if error > ERROR_SEEN => Some(format!(
                 "the device's log-weights are off by {error:.2} where the posterior has mass; try centring and scaling the data, or `bayesfab verify`"
             )),
-            None => Some("no candidate has had any weight; try declaring the parameters' bounds".into()),
+            None => {
+                Some("no candidate has had any weight; try declaring the parameters' bounds".into())
+            }
             Some(posterior) => posterior.doubt.clone(),
         };
         let is_sound = trouble.is_none();
-        (self.run.posterior, self.run.kernel, self.run.rounding_error) = (posterior, kernel.to_string(), error);
-        (self.conclude(trouble), is_sound)
+        (self.run.posterior, self.run.kernel, self.run.rounding_error) =
+            (posterior, kernel.to_string(), error);
+        Ok((self.conclude(trouble), is_sound))
     }
 
     /// Gives the least effective size.
     fn conclude(&mut self, trouble: Option<String>) -> f64 {
-        let (ess, wanted) = (self.run.posterior.as_ref().map_or(0.0, Posterior::min_ess), self.request.ess);
-        let longer = if self.request.cycles.is_some() { "more `--cycles`" } else { "a longer `--time-limit`" };
+        let (ess, wanted) = (self.run.effective_samples(), self.request.ess);
+        let longer = if self.request.cycles.is_some() {
+            "more `--cycles`"
+        } else {
+            "a longer `--time-limit`"
+        };
         let shortfall = (ess < wanted).then(|| format!("a parameter has only {ess:.0} effective draws of the {wanted} wanted; try {longer} or a smaller `--ess`"));
         (self.run.doubt, self.run.work) = (trouble.or(shortfall), self.driver.work);
         (self.progress)(&self.run);
@@ -177,17 +248,42 @@ impl Sampler<'_> {
 
     /// Goes on from sound draws with the chip's moments alone, if more is wanted than they give.
     fn tally(&mut self, kernel: &Kernel, draws: &Draws) -> Result<()> {
-        let ((graph, nodes), first) = (&self.model.reported, self.run.posterior.clone().expect("sound draws have a summary"));
-        let scales = first.rows.iter().take(nodes.len()).map(|row| (row.mean, if row.sd > 0.0 { row.sd } else { 1.0 })).collect();
-        let heaviest = draws.ln_weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let moments = Moments { graph, nodes, scales, ln_weight: heaviest, batch: 1 };
+        let ((graph, nodes), first) = (
+            self.model.program.reported(),
+            self.run
+                .posterior
+                .clone()
+                .expect("sound draws have a summary"),
+        );
+        let scales = first
+            .rows
+            .iter()
+            .take(nodes.len())
+            .map(|row| (row.mean, if row.sd > 0.0 { row.sd } else { 1.0 }))
+            .collect();
+        let heaviest = draws
+            .ln_weights
+            .iter()
+            .copied()
+            .fold(f64::NEG_INFINITY, f64::max);
+        let moments = Moments {
+            graph,
+            nodes,
+            scales,
+            ln_weight: heaviest,
+            batch: 1,
+        };
         let Some(mut tally) = Tally::new(&self.driver, kernel, moments) else {
             return Ok(());
         };
         let (mut ess, mut has_time) = (first.min_ess(), true);
         while has_time && (self.request.cycles.is_some() || ess < self.request.ess) {
             let done = (draws.count() + tally.candidates) as f64;
-            let growth = if self.request.cycles.is_some() { 16.0 } else { (OVERSHOOT * self.request.ess / ess).clamp(1.1, 16.0) };
+            let growth = if self.request.cycles.is_some() {
+                16.0
+            } else {
+                (OVERSHOOT * self.request.ess / ess).clamp(1.1, 16.0)
+            };
             has_time = tally.extend(&mut self.driver, kernel, ((growth - 1.0) * done) as usize)?;
             if tally.candidates > 0 {
                 let (posterior, trouble) = tally.merged_with(&first, draws.count());

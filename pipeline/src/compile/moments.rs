@@ -25,7 +25,7 @@ pub struct Moments<'a> {
 
 impl<'a> Moments<'a> {
     /// With numbers that fold away nothing, for sizing a design.
-    pub fn unscaled(graph: &'a Density, nodes: &'a [Node]) -> Self {
+    pub fn unscaled((graph, nodes): (&'a Density, &'a [Node])) -> Self {
         Self {
             graph,
             nodes,

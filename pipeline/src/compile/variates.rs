@@ -117,9 +117,7 @@ impl Variates<'_> {
     }
 
     pub fn independent(&mut self, proposal: &Proposal, origin: &[f64]) -> Draw {
-        let variance = proposal
-            .dof
-            .map_or(1.0.into(), |dof| self.student_variance(dof));
+        let variance = self.student_variance(proposal.dof);
         let (coordinates, squares) = self.spherical(origin.len(), variance);
         let place = |component: &Component| {
             let rows = itertools::izip!(&component.factor, &component.centre, origin);
@@ -174,15 +172,6 @@ impl Variates<'_> {
         origin: &[f64],
         offsets: &[Value],
     ) -> Form {
-        let ln_height = |component: &Component| {
-            component.weight.ln()
-                - component
-                    .factor
-                    .iter()
-                    .enumerate()
-                    .map(|(at, row)| row[at].ln())
-                    .sum::<f64>()
-        };
         let (mut coordinates, mut squares) = (Vec::new(), Form::default());
         for (at, row) in component.factor.iter().enumerate() {
             let residual = Form::from(offsets[at]) + (origin[at] - component.centre[at])
@@ -193,17 +182,11 @@ impl Variates<'_> {
         }
         let squares = self.code.value(squares).into();
         self.ln_radial(squares, offsets.len(), proposal.dof)
-            + (ln_height(component) - ln_height(&proposal.components[0]))
+            + (component.ln_height() - proposal.components[0].ln_height())
     }
 
-    fn ln_radial(&mut self, squares: Form, dimension: usize, dof: Option<usize>) -> Form {
-        match dof {
-            Some(dof) => {
-                self.code.ln(squares * (dof as f64).recip() + 1.0)
-                    * (-0.5 * (dof + dimension) as f64)
-            }
-            None => squares * -0.5,
-        }
+    fn ln_radial(&mut self, squares: Form, dimension: usize, dof: usize) -> Form {
+        self.code.ln(squares * (dof as f64).recip() + 1.0) * (-0.5 * (dof + dimension) as f64)
     }
 }
 

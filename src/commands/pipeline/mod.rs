@@ -138,7 +138,9 @@ pub(super) fn plan(
 ) -> Result<Planned> {
     arguments.question.refuse_for_stan(&arguments.observable)?;
     if arguments.core {
-        bail!(InputError::new("`--core` is not supported for a Stan program\nhelp: generate a project for a board"));
+        bail!(InputError::new(
+            "`--core` is not supported for a Stan program\nhelp: generate a project for a board"
+        ));
     }
     let Layout {
         goal, plan, offer, ..

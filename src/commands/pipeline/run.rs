@@ -92,10 +92,7 @@ pub fn run(
         &kernel,
         request,
         &mut |run| {
-            let ess = run
-                .posterior
-                .as_ref()
-                .map_or(0.0, |posterior| posterior.min_ess());
+            let ess = run.effective_samples();
             console.progress(&format!(
                 "{} proposals; {} effective draws",
                 rounded(run.work.proposals as f64),

@@ -1,0 +1,278 @@
+//! The posterior's summary, from the device's draws.
+
+mod mixing;
+mod weights;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use bayesfab_pipeline::Draws;
+use bayesfab_stan::Program;
+use itertools::Itertools;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::Model;
+
+/// Where all the draws would give more numbers, what is not a parameter is summarised from fewer
+/// draws of equal weight, but from this many at least.
+const MOST_NUMBERS: usize = 16_000_000;
+const FEWEST_DRAWS: usize = 4_000;
+const MOST_RHAT: f64 = 1.01;
+const MOST_PARETO_SHAPE: f64 = 0.7;
+/// Unless a weight is this many times the mean, the weights' tail is too short for its shape to matter.
+const HEAVY: f64 = 12.0;
+/// The stream of the seed that generated quantities draw on. Batches take theirs from zero up.
+const HOST_STREAM: u64 = u64::MAX;
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    pub name: String,
+    pub mean: f64,
+    pub sd: f64,
+    pub q05: f64,
+    pub q50: f64,
+    pub q95: f64,
+    pub mcse: f64,
+    pub ess: f64,
+    pub rhat: f64,
+}
+
+#[derive(Clone)]
+pub struct Posterior {
+    /// Parameters, transformed parameters and generated quantities.
+    pub rows: Vec<Row>,
+    /// What the diagnostics hold against it, and what to try.
+    pub doubt: Option<String>,
+    parameters: usize,
+    sample: Arc<Sample>,
+}
+
+struct Sample {
+    points: Vec<Vec<f64>>,
+    /// `None` for chains.
+    weights: Option<Vec<f64>>,
+    chains: usize,
+}
+
+impl Row {
+    /// All but the errors. A value that is NaN makes all of them so.
+    fn describe(name: &str, values: &[f64], weights: &[f64]) -> Self {
+        let average = |of: &dyn Fn(f64) -> f64| {
+            values
+                .iter()
+                .zip(weights)
+                .map(|(&value, weight)| weight * of(value))
+                .sum::<f64>()
+        };
+        let mean = values[0] + average(&|value| value - values[0]);
+        let sorted = values
+            .iter()
+            .copied()
+            .zip(weights.iter().copied())
+            .sorted_unstable_by(|a, b| a.0.total_cmp(&b.0))
+            .collect_vec();
+        let [q05, q50, q95] = [0.05, 0.5, 0.95].map(|mut left| {
+            let reached = sorted.iter().find(|(_, weight)| {
+                left -= weight;
+                left <= 0.0
+            });
+            reached
+                .filter(|_| !values.iter().any(|value| value.is_nan()))
+                .map_or(f64::NAN, |&(value, _)| value)
+        });
+        Self {
+            name: name.into(),
+            mean,
+            sd: average(&|value| (value - mean).powi(2)).sqrt(),
+            q05,
+            q50,
+            q95,
+            ..Self::default()
+        }
+    }
+}
+
+impl Posterior {
+    /// From weighted draws or, given their number, from chains. `None` if no draw weighs anything.
+    pub(super) fn new(
+        program: &Program,
+        draws: &Draws,
+        chains: Option<usize>,
+        seed: u64,
+    ) -> Result<Option<Self>> {
+        let pairs = draws
+            .points
+            .iter()
+            .zip(&draws.ln_weights)
+            .filter(|(_, weight)| chains.is_some() || weight.is_finite());
+        let (points, ln_weights): (Vec<_>, Vec<_>) = pairs
+            .map(|(point, weight)| (point.clone(), *weight))
+            .unzip();
+        if points.is_empty() {
+            return Ok(None);
+        }
+        let weights = chains.is_none().then(|| weights::normalised(&ln_weights));
+        let sample = Arc::new(Sample {
+            points,
+            weights,
+            chains: chains.unwrap_or(1),
+        });
+        let (names, rng) = (program.columns(), &mut host_rng(seed));
+        let affordable = (MOST_NUMBERS / names.len()).max(FEWEST_DRAWS);
+        let row = |(name, values): (&String, Vec<f64>)| match &sample.weights {
+            Some(weights) => weights::row(name, &values, weights),
+            None => mixing::row(name, &values, sample.chains),
+        };
+        let is_whole = sample.points.len() <= affordable;
+        let mut rows = names
+            .iter()
+            .zip(columns(program, &sample.points, is_whole, rng)?)
+            .map(row)
+            .collect_vec();
+        if rows.len() < names.len() {
+            let rest = names
+                .iter()
+                .zip(columns(
+                    program,
+                    &sample.equal_points(affordable, rng),
+                    true,
+                    rng,
+                )?)
+                .skip(rows.len());
+            rows.extend(rest.map(|(name, values)| mixing::row(name, &values, 1)));
+        }
+        let mut posterior = Self {
+            rows,
+            doubt: None,
+            parameters: program.parameter_columns(),
+            sample,
+        };
+        posterior.doubt = posterior.diagnose();
+        Ok(Some(posterior))
+    }
+
+    /// A parameter that its constraint fixes, as in a simplex of one, has no errors.
+    fn varying_parameters(&self) -> impl Iterator<Item = &Row> {
+        self.rows[..self.parameters]
+            .iter()
+            .filter(|row| row.sd != 0.0)
+    }
+
+    /// The fewest effective draws of any parameter.
+    pub fn min_ess(&self) -> f64 {
+        self.varying_parameters()
+            .map(|row| if row.sd.is_finite() { row.ess } else { 0.0 })
+            .reduce(f64::min)
+            .unwrap_or(0.0)
+    }
+
+    fn diagnose(&self) -> Option<String> {
+        const REMEDY: &str = "the posterior may have a funnel, long tails or no finite mass; try a non-centred parameterisation or tighter priors";
+        if let Some(row) = self.varying_parameters().find(|row| !row.sd.is_finite()) {
+            return Some(format!("{} runs off to infinity: {REMEDY}", row.name));
+        }
+        if let Some(weights) = &self.sample.weights {
+            let (shape, is_heavy) = (
+                weights::pareto_shape(weights),
+                weights
+                    .iter()
+                    .any(|weight| weight * weights.len() as f64 > HEAVY),
+            );
+            if is_heavy && shape > MOST_PARETO_SHAPE {
+                return Some(format!(
+                    "a few draws carry much of the weight (Pareto k is {shape:.2}): {REMEDY}"
+                ));
+            }
+        }
+        let worst = self
+            .varying_parameters()
+            .max_by(|a, b| a.rhat.total_cmp(&b.rhat))?;
+        (worst.rhat > MOST_RHAT).then(|| {
+            format!(
+                "R-hat is {:.3} for {}, so the draws have not mixed: {REMEDY}",
+                worst.rhat, worst.name
+            )
+        })
+    }
+
+    /// Up to `count` draws of equal weight, each with a value for every row.
+    pub fn equal_draws(&self, model: &Model, count: usize, seed: u64) -> Result<Vec<Vec<f64>>> {
+        let rng = &mut host_rng(seed);
+        let points = self.sample.equal_points(count, rng);
+        Ok(points
+            .iter()
+            .map(|point| model.program.constrain(point, true, rng))
+            .try_collect()?)
+    }
+}
+
+impl Sample {
+    /// Chains follow one another. Weighted draws pass through Calderhead's pick and Metropolis's
+    /// test, in equal batches, and so make a chain.
+    fn equal_points(&self, count: usize, rng: &mut ChaCha8Rng) -> Vec<Vec<f64>> {
+        let Self {
+            points,
+            weights,
+            chains,
+        } = self;
+        let length = points.len();
+        let positions = match weights {
+            None => (0..*chains)
+                .flat_map(|chain| (chain..length).step_by(*chains))
+                .step_by((length / count.max(1)).max(1))
+                .collect_vec(),
+            Some(weights) => {
+                let (size, mut state) = ((length / count.max(1)).max(1), (0, 0.0));
+                let step = |(batch, weights): (usize, &[f64])| {
+                    let total: f64 = weights.iter().sum();
+                    let mut left = total * rng.random::<f64>();
+                    let pick = weights.iter().position(|weight| {
+                        left -= weight;
+                        left <= 0.0
+                    });
+                    if state.1 * rng.random::<f64>() <= total {
+                        state = (batch * size + pick.unwrap_or(0), total);
+                    }
+                    state.0
+                };
+                weights.chunks_exact(size).enumerate().map(step).collect()
+            }
+        };
+        positions
+            .into_iter()
+            .take(count)
+            .map(|at| points[at].clone())
+            .collect()
+    }
+}
+
+/// For each parameter, or with `is_whole` for every row, its value at every point.
+fn columns(
+    program: &Program,
+    points: &[Vec<f64>],
+    is_whole: bool,
+    rng: &mut ChaCha8Rng,
+) -> Result<Vec<Vec<f64>>> {
+    let mut columns = vec![
+        Vec::new();
+        if is_whole {
+            program.columns().len()
+        } else {
+            program.parameter_columns()
+        }
+    ];
+    for point in points {
+        columns
+            .iter_mut()
+            .zip(program.constrain(point, is_whole, rng)?)
+            .for_each(|(column, value)| column.push(value));
+    }
+    Ok(columns)
+}
+
+fn host_rng(seed: u64) -> ChaCha8Rng {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(HOST_STREAM);
+    rng
+}

@@ -1,0 +1,145 @@
+//! Fits mixtures of Student-t distributions to weighted points, by expectation and maximisation.
+
+use itertools::Itertools;
+
+use super::linear::{Triangle, along, cholesky, dot, moments, solve, times};
+use super::proposal::ln_sum;
+use super::{Component, Proposal};
+
+pub struct Cloud {
+    pub points: Vec<Vec<f64>>,
+    /// They sum to one.
+    pub weights: Vec<f64>,
+}
+
+impl Cloud {
+    pub fn new(points: Vec<Vec<f64>>, ln_weights: &[f64]) -> Self {
+        let total = ln_sum(ln_weights.iter().copied());
+        Self {
+            points,
+            weights: ln_weights
+                .iter()
+                .map(|weight| (weight - total).exp())
+                .collect(),
+        }
+    }
+
+    pub fn effective_size(&self) -> f64 {
+        let size = dot(&self.weights, &self.weights).recip();
+        if size.is_finite() { size } else { 0.0 }
+    }
+
+    /// One component with the cloud's mean and covariance.
+    pub fn outline(&self) -> Option<Component> {
+        let (centre, covariance) = moments(&self.points, &self.weights, 1.0);
+        Some(Component {
+            weight: 1.0,
+            centre,
+            factor: cholesky(&covariance)?,
+        })
+    }
+
+    /// `None` if a component is left with too few points.
+    pub fn improve(&self, mut proposal: Proposal, rounds: usize) -> Option<Proposal> {
+        let (dof, dimension) = (proposal.dof as f64, proposal.dimension() as f64);
+        for _ in 0..rounds {
+            let heights = proposal
+                .components
+                .iter()
+                .map(Component::ln_height)
+                .collect_vec();
+            let (mut shares, mut pulls) =
+                (vec![0.0; heights.len()], vec![Vec::new(); heights.len()]);
+            for (point, weight) in self.points.iter().zip(&self.weights) {
+                let distances = proposal
+                    .components
+                    .iter()
+                    .map(|component| component.distance(point))
+                    .collect_vec();
+                let densities = heights
+                    .iter()
+                    .zip(&distances)
+                    .map(|(height, &distance)| height - proposal.fall(distance))
+                    .collect_vec();
+                let total = ln_sum(densities.iter().copied());
+                for at in 0..heights.len() {
+                    let share = weight * (densities[at] - total).exp();
+                    shares[at] += share;
+                    pulls[at].push(share * (dof + dimension) / (dof + distances[at]));
+                }
+            }
+            let component = |(pulls, weight): (Vec<f64>, f64)| {
+                let (centre, scale) = moments(&self.points, &pulls, pulls.iter().sum());
+                let has_points = weight * dot(&pulls, &pulls).recip() * weight > dimension + 2.0;
+                Some(Component {
+                    weight,
+                    centre,
+                    factor: cholesky(&scale).filter(|_| has_points)?,
+                })
+            };
+            proposal.components = pulls
+                .into_iter()
+                .zip(shares)
+                .map(component)
+                .collect::<Option<_>>()?;
+        }
+        Some(proposal)
+    }
+
+    /// The proposal with its heaviest component cut in two, across the direction in which the
+    /// points that it serves worst lie.
+    pub fn split(&self, proposal: &Proposal) -> Proposal {
+        let mut split = proposal.clone();
+        let heaviest = split
+            .components
+            .iter()
+            .position_max_by(|a, b| a.weight.total_cmp(&b.weight))
+            .unwrap_or(0);
+        let whole = split.components.swap_remove(heaviest);
+        let mut skew = vec![0.0; whole.centre.len()];
+        for (point, weight) in self.points.iter().zip(&self.weights) {
+            let standard = solve(&whole.factor, &along(point, &whole.centre, -1.0));
+            let size = dot(&standard, &standard);
+            skew = along(
+                &skew,
+                &standard,
+                weight * size.min(9.0 + 3.0 * skew.len() as f64),
+            );
+        }
+        let shift = times(&whole.factor, &skew);
+        let length = 0.6 / dot(&skew, &skew).sqrt().max(f64::MIN_POSITIVE);
+        split
+            .components
+            .extend([length, -length].map(|length| Component {
+                weight: whole.weight / 2.0,
+                centre: along(&whole.centre, &shift, length),
+                ..whole.clone()
+            }));
+        split
+    }
+}
+
+/// The factor without the entries that matter less than `least`. An entry's weight is the move that
+/// dropping it makes, in the component's own scale.
+pub fn thinned(factor: &Triangle, least: f64) -> Triangle {
+    let unit = |at: usize| {
+        (0..factor.len())
+            .map(|other| f64::from(other == at))
+            .collect_vec()
+    };
+    let row = |(at, row): (usize, &Vec<f64>)| {
+        let moved = solve(factor, &unit(at));
+        let stiffness = dot(&moved, &moved).sqrt();
+        row.iter()
+            .enumerate()
+            .map(|(column, &entry)| {
+                if column == at || entry.abs() * stiffness > least {
+                    entry
+                } else {
+                    0.0
+                }
+            })
+            .collect()
+    };
+    factor.iter().enumerate().map(row).collect()
+}
