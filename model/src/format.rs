@@ -8,21 +8,28 @@ use crate::reading::file;
 use crate::{InputError, Network, bif};
 
 /// Model formats, by extension, that are recognised but have no reader.
-const UNSUPPORTED: [&str; 8] = [
-    "xml", "xmlbif", "bifxml", "net", "xdsl", "uai", "gset", "stan",
-];
+const UNSUPPORTED: [&str; 7] = ["xml", "xmlbif", "bifxml", "net", "xdsl", "uai", "gset"];
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// The Bayesian Interchange Format, in the bnlearn or JavaBayes dialect.
     Bif,
+    /// A Stan program, which `bayesfab-stan` reads.
+    Stan,
 }
 
 impl Format {
+    /// The format that a file's extension names.
+    pub fn of(path: &Path) -> Result<Self, InputError> {
+        let file_name = path.display().to_string();
+        Self::named(&file::extension(path)).map_err(|fault| fault.in_file(&file_name, ""))
+    }
+
     fn named(name: &str) -> Result<Self, Fault> {
         match name.to_ascii_lowercase().as_str() {
             "bif" => Ok(Self::Bif),
+            "stan" => Ok(Self::Stan),
             known if UNSUPPORTED.contains(&known) => Err(Fault::new(
                 format!("the {known} format is not supported"),
                 "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
@@ -50,12 +57,7 @@ impl FromStr for Format {
 /// Reads a model file, which may be gzipped. Without a `format`, the extension decides.
 pub fn read_network(path: &Path, format: Option<Format>) -> Result<Network, InputError> {
     let file_name = path.display().to_string();
-    let format = match format {
-        Some(format) => format,
-        None => {
-            Format::named(&file::extension(path)).map_err(|fault| fault.in_file(&file_name, ""))?
-        }
-    };
+    let format = format.map_or_else(|| Format::of(path), Ok)?;
     parse_network(&file_name, &file::read_text(path)?, format)
 }
 
@@ -65,6 +67,10 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
     let default_name = file::stem(Path::new(file_name));
     match format {
         Format::Bif => bif::read(text, &default_name),
+        Format::Stan => Err(Fault::new(
+            "a Stan program is not a Bayesian network",
+            "give it to `bayesfab run`",
+        )),
     }
     .map_err(|fault| fault.in_file(file_name, text))
 }

@@ -8,7 +8,6 @@ use bayesfab_model::{InputError, advice};
 use rustc_hash::FxHashMap;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::Source;
 use crate::constraints::element_name;
 use crate::failure::{Failure, Outcome};
 use crate::value::{Kind, Shape, Value, element_count};
@@ -32,10 +31,10 @@ pub(crate) struct DataFile {
 }
 
 impl DataFile {
-    pub fn parse(source: Source) -> Result<Self, InputError> {
-        let text = source.text.trim_start_matches('\u{feff}');
+    pub fn parse(file: &str, text: &str) -> Result<Self, InputError> {
+        let text = text.trim_start_matches('\u{feff}');
         let remedy = r#"write the data as one JSON object, such as {"N": 2, "y": [1.5, 0.3]}"#;
-        let refuse = |cause: String| Fault::new(cause, remedy).in_file(source.name, text);
+        let refuse = |cause: String| Fault::new(cause, remedy).in_file(file, text);
         let json = json5::from_str(text)
             .map_err(|error| refuse(format!("the data is not valid JSON: {error}")))?;
         let Json::Object(members) = json else {
@@ -48,7 +47,7 @@ impl DataFile {
             }
         }
         Ok(Self {
-            name: Some(source.name.to_owned()),
+            name: Some(file.to_owned()),
             variables,
             numbers_read: 0,
         })

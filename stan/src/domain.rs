@@ -99,7 +99,7 @@ impl<'t> Checks<'t> {
         Ok(())
     }
 
-    /// A sum that varies is not checked, since rounding on a chip would break it.
+    /// A sum that varies is not checked in the graph, where rounding on a chip would break it.
     pub fn simplex(&mut self, items: &[Real<'t>], what: &str) -> Outcome<()> {
         for &item in items {
             self.within(Domain::NotNegative, item, || {
@@ -108,7 +108,11 @@ impl<'t> Checks<'t> {
         }
         match items.iter().map(|item| item.known()).sum::<Option<f64>>() {
             Some(sum) if (sum - 1.0).abs() > SIMPLEX_TOLERANCE => {
-                Err(broken(format!("the sum of {what}"), sum, "1"))
+                // Parameters do not sum to 1 by chance, so this is a fault of the program.
+                Err(Failure {
+                    is_rejection: false,
+                    ..broken(format!("the sum of {what}"), sum, "1")
+                })
             }
             _ => Ok(()),
         }

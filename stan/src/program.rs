@@ -1,9 +1,7 @@
 //! A Stan program with its data: its log density, and the values that it reports.
 
-use std::path::Path;
-
-use bayesfab_density::{Density, Real, Trace};
-use bayesfab_model::{InputError, read_text};
+use bayesfab_density::{Density, Node, Real, Trace};
+use bayesfab_model::InputError;
 use itertools::Itertools;
 use rand::{RngCore, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -18,120 +16,49 @@ use crate::value::{Value, subscript};
 /// The most unconstrained parameters. Fitting a proposal takes time cubic in their number.
 pub const MAX_DIMENSION: usize = 512;
 
+/// Near the origin, where little overflows, but not on it, where mistakes can cancel.
+const TRIAL_COORDINATE: f64 = 0.01;
+
 const REPORTED: [Block; 3] = [
     Block::Parameters,
     Block::TransformedParameters,
     Block::GeneratedQuantities,
 ];
 
-/// A file's text, and the name that errors give it.
-#[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub name: &'a str,
-    pub text: &'a str,
-}
-
 pub struct Program {
     name: String,
     text: String,
-    compiled: Compiled,
-}
-
-struct Compiled {
     tree: Tree,
     /// The data and the transformed data.
     known: Frame<'static>,
     density: Density,
-    /// The parameter that each unconstrained coordinate belongs to.
+    reported: (Density, Vec<Node>),
     coordinates: Vec<String>,
-    /// The column names of each of [`REPORTED`].
-    columns: [Vec<String>; 3],
+    columns: Vec<String>,
+    parameter_columns: usize,
 }
 
 impl Program {
-    /// Reads and compiles a program and its data, either of which may be gzipped.
-    pub fn read(model: &Path, data: Option<&Path>) -> Result<Self, InputError> {
-        let load =
-            |path: &Path| Ok::<_, InputError>((path.display().to_string(), read_text(path)?));
-        let ((name, text), data) = (load(model)?, data.map(load).transpose()?);
-        Self::compile(
-            Source {
-                name: &name,
-                text: &text,
-            },
-            data.as_ref().map(|(name, text)| Source { name, text }),
-        )
+    /// `name` is the program's file, for errors. `data` is a JSON file's name and text.
+    pub fn compile(name: &str, text: &str, data: Option<(&str, &str)>) -> Result<Self, InputError> {
+        let place = |failure: Failure| failure.fault.in_file(name, text);
+        let tree = syntax::parse(text).map_err(place)?;
+        let data = data
+            .map(|(file, json)| DataFile::parse(file, json))
+            .transpose()?;
+        Self::trace(name, text, tree, data.unwrap_or_default()).map_err(place)
     }
 
-    pub fn compile(model: Source, data: Option<Source>) -> Result<Self, InputError> {
-        let place = |failure: Failure| failure.fault.in_file(model.name, model.text);
-        let tree = syntax::parse(model.text).map_err(place)?;
-        let data = data.map(DataFile::parse).transpose()?.unwrap_or_default();
-        let compiled = Compiled::new(tree, data).map_err(place)?;
-        Ok(Self {
-            name: model.name.to_owned(),
-            text: model.text.to_owned(),
-            compiled,
-        })
-    }
-
-    /// The name of the program's file.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn density(&self) -> &Density {
-        &self.compiled.density
-    }
-
-    /// The name of the parameter that each unconstrained coordinate belongs to.
-    pub fn coordinates(&self) -> &[String] {
-        &self.compiled.coordinates
-    }
-
-    /// The parameters, transformed parameters and generated quantities, as CmdStan's CSV has them.
-    pub fn columns(&self) -> impl Iterator<Item = &str> {
-        self.compiled.columns.iter().flatten().map(String::as_str)
-    }
-
-    /// How many of the first columns are parameters.
-    pub fn parameter_columns(&self) -> usize {
-        self.compiled.columns[0].len()
-    }
-
-    /// The value of each column at an unconstrained point. If the generated quantities reject it,
-    /// they are NaN, as in CmdStan.
-    pub fn constrain(&self, point: &[f64], rng: &mut dyn RngCore) -> Result<Vec<f64>, InputError> {
-        self.compiled
-            .constrain(point, rng)
-            .map_err(|failure| self.place(failure))
-    }
-
-    /// The log density with all its constants, by running the program and not its graph. This is
-    /// slow, but makes every check that Stan makes, and says which of them a point fails.
-    pub fn interpret(&self, point: &[f64]) -> Result<f64, InputError> {
-        let Compiled { tree, known, .. } = &self.compiled;
-        let mut rng = fixed_rng();
-        let mut machine = Machine::new(tree, known.clone(), &mut rng);
-        let target = log_density(&mut machine, &mut coordinates_of(point));
-        Ok(number(target.map_err(|failure| self.place(failure))?))
-    }
-
-    fn place(&self, failure: Failure) -> InputError {
-        failure.fault.in_file(&self.name, &self.text)
-    }
-}
-
-impl Compiled {
-    fn new(tree: Tree, mut data: DataFile) -> Outcome<Self> {
+    fn trace(name: &str, text: &str, tree: Tree, mut data: DataFile) -> Outcome<Self> {
         let mut rng = fixed_rng();
         let mut machine = Machine::new(&tree, Frame::new(), &mut rng);
         machine.read_data(&mut data)?;
         machine.run(Block::TransformedData)?;
         machine.validate(Block::TransformedData)?;
-        let [parameters, transformed, generated] =
-            REPORTED.map(|block| column_names(&mut machine, &tree, block));
-        let columns = [parameters?, transformed?, generated?];
+        let columns: Vec<_> = REPORTED
+            .iter()
+            .map(|&block| column_names(&mut machine, &tree, block))
+            .try_collect()?;
         let known = machine.frame;
 
         let (trace, mut coordinates) = (Trace::default(), Vec::new());
@@ -142,37 +69,109 @@ impl Compiled {
             trace.parameter()
         })?;
         check_dimension(coordinates.len())?;
-        let density = trace.density(target);
-        Ok(Self {
+        let program = Self {
+            name: name.to_owned(),
+            text: text.to_owned(),
+            density: trace.density(target),
+            reported: trace
+                .values(&column_values(&tree, &machine.frame, &REPORTED[..2]).collect_vec()),
             tree,
             known,
-            density,
             coordinates,
-            columns,
-        })
+            parameter_columns: columns[0].len(),
+            columns: columns.concat(),
+        };
+        // The graph leaves out one of Stan's checks, that a simplex sums to 1. Any point shows it.
+        match program.run_at(&vec![TRIAL_COORDINATE; trace.dimension()]) {
+            Err(failure) if !failure.is_rejection => Err(failure),
+            _ => Ok(program),
+        }
     }
 
-    fn constrain(&self, point: &[f64], rng: &mut dyn RngCore) -> Outcome<Vec<f64>> {
-        let mut machine = Machine::new(&self.tree, self.known.clone(), rng);
-        machine.read_parameters(&mut coordinates_of(point))?;
-        machine.run(Block::TransformedParameters)?;
-        let generated = machine
-            .run(Block::GeneratedQuantities)
-            .and_then(|()| machine.validate(Block::GeneratedQuantities));
-        let blocks = match generated {
-            Ok(()) => &REPORTED[..],
-            Err(failure) if failure.is_rejection => &REPORTED[..2],
-            Err(failure) => return Err(failure),
+    pub fn density(&self) -> &Density {
+        &self.density
+    }
+
+    /// A graph without loops, and its node for each column that is not a generated quantity.
+    pub fn reported(&self) -> (&Density, &[Node]) {
+        (&self.reported.0, &self.reported.1)
+    }
+
+    /// The name of the parameter that each unconstrained coordinate belongs to.
+    pub fn coordinates(&self) -> &[String] {
+        &self.coordinates
+    }
+
+    /// The parameters, transformed parameters and generated quantities, as CmdStan's CSV has them.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// How many of the first columns are parameters.
+    pub fn parameter_columns(&self) -> usize {
+        self.parameter_columns
+    }
+
+    /// The parameters' columns at an unconstrained point, and with `is_whole` the others too.
+    /// From a block that rejects the point on, they are NaN, as in CmdStan.
+    pub fn constrain(
+        &self,
+        point: &[f64],
+        is_whole: bool,
+        rng: &mut dyn RngCore,
+    ) -> Result<Vec<f64>, InputError> {
+        let (blocks, count) = if is_whole {
+            (&REPORTED[..], self.columns.len())
+        } else {
+            (&REPORTED[..1], self.parameter_columns)
         };
-        let count = self.columns.iter().map(Vec::len).sum();
+        let mut machine = Machine::new(&self.tree, self.known.clone(), rng);
         let mut row = Vec::with_capacity(count);
-        for declaration in blocks.iter().flat_map(|&block| self.tree.variables(block)) {
-            let value = &machine.frame[declaration.slot].value;
-            row.extend(value.column_major().map(|at| number(value.items()[at])));
+        for &block in blocks {
+            let outcome = match block {
+                Block::Parameters => machine.read_parameters(&mut coordinates_of(point)),
+                // The density has held them to their constraints, to within its own rounding.
+                Block::TransformedParameters => machine.run(block),
+                _ => machine.run(block).and_then(|()| machine.validate(block)),
+            };
+            match outcome {
+                Ok(()) => {
+                    row.extend(column_values(&self.tree, &machine.frame, &[block]).map(number))
+                }
+                Err(failure) if failure.is_rejection => break,
+                Err(failure) => return Err(self.place(failure)),
+            }
         }
         row.resize(count, f64::NAN);
         Ok(row)
     }
+
+    /// The log density with all its constants, by running the program and not its graph. This is
+    /// slow, but makes every check that Stan makes, and says which of them a point fails.
+    pub fn interpret(&self, point: &[f64]) -> Result<f64, InputError> {
+        self.run_at(point).map_err(|failure| self.place(failure))
+    }
+
+    fn run_at(&self, point: &[f64]) -> Outcome<f64> {
+        let mut rng = fixed_rng();
+        let mut machine = Machine::new(&self.tree, self.known.clone(), &mut rng);
+        log_density(&mut machine, &mut coordinates_of(point)).map(number)
+    }
+
+    fn place(&self, failure: Failure) -> InputError {
+        failure.fault.in_file(&self.name, &self.text)
+    }
+}
+
+fn column_values<'t>(
+    tree: &Tree,
+    frame: &Frame<'t>,
+    blocks: &[Block],
+) -> impl Iterator<Item = Real<'t>> {
+    let variables = blocks.iter().flat_map(|&block| tree.variables(block));
+    variables
+        .map(|declaration| &frame[declaration.slot].value)
+        .flat_map(|value| value.column_major().map(|at| value.items()[at]))
 }
 
 /// Random transformed data is part of the model, so it must not change with a run's seed.

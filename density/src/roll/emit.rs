@@ -4,9 +4,15 @@ use crate::Trace;
 use crate::graph::{Data, Density, Graph, Loop, Node, Op, Rows};
 
 /// The density of `base` and `loops`, whose references to the prelude are nodes of the trace.
-pub(super) fn density(trace: &Trace, base: Node, loops: Vec<(Loop, Rows)>) -> Density {
+/// The `kept` nodes stay in the prelude too, and are renumbered.
+pub(super) fn density(
+    trace: &Trace,
+    base: Node,
+    loops: Vec<(Loop, Rows)>,
+    kept: &mut [Node],
+) -> Density {
     let (mut loops, rows): (Vec<Loop>, Vec<Rows>) = loops.into_iter().unzip();
-    let mut roots = vec![base];
+    let mut roots = [&[base], &*kept].concat();
     roots.extend(
         loops
             .iter_mut()
@@ -15,7 +21,7 @@ pub(super) fn density(trace: &Trace, base: Node, loops: Vec<(Loop, Rows)>) -> De
     );
     let no_carries = |_| unreachable!("a trace has no carries");
     let (mut prelude, moved) = prune(trace.len(), |node| trace.op(node), roots, no_carries);
-    for node in loops.iter_mut().flat_map(outer_references) {
+    for node in loops.iter_mut().flat_map(outer_references).chain(kept) {
         *node = moved[*node];
     }
     let mut constants = Vec::new();

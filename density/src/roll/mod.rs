@@ -31,7 +31,14 @@ impl Trace {
         });
         let loops = loops.collect();
         let base = weighted_sum(self, singles) + constant;
-        emit::density(self, self.node(base), loops)
+        emit::density(self, self.node(base), loops, &mut [])
+    }
+
+    /// A graph without loops that works these values out, and their nodes in its prelude.
+    pub fn values<'t>(&'t self, values: &[Real<'t>]) -> (Density, Vec<Node>) {
+        let mut nodes = values.iter().map(|&value| self.node(value)).collect_vec();
+        let density = emit::density(self, self.node(Real::ZERO), Vec::new(), &mut nodes);
+        (density, nodes)
     }
 }
 
