@@ -18,6 +18,8 @@ pub struct PipelineDesign {
     pub pipeline: Pipeline,
     pub model: SourceFile,
     pub data: Option<SourceFile>,
+    /// The proposal that was fitted to those, in the host's own form.
+    pub fit: serde_json::Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -72,7 +72,7 @@ pub fn verify(dir: &Path, console: &Console) -> Result<()> {
     let verified = match &project.design {
         Sampler::Fabric(design) => bayesfab_sim::verify(design, rig, progress)?,
         Sampler::Pipeline(design) => {
-            let model = Model::new(&design.model, design.data.as_ref())?;
+            let model = Model::of_project(design, None)?;
             let kernels = model.kernels(&design.pipeline)?;
             bayesfab_sim::verify_pipeline(&design.pipeline, &kernels, rig, progress)?
         }

@@ -115,7 +115,7 @@ fn assert_matches_golden(workshop: &Workshop, netlist: &str, rings: &str, librar
         None,
     )
     .unwrap();
-    let design = &project.design;
+    let design = project.design.as_fabric().unwrap();
     let mut gates = session(design, Link::open(simulator).unwrap()).unwrap();
     let evidence = evidence(&design.network, &["Wet=yes"]);
     let trial = Trial {
@@ -143,7 +143,8 @@ fn lawn() -> Workshop {
 fn an_ecp5_bitstream_meets_timing_and_its_netlist_gives_the_golden_answer() {
     let workshop = lawn();
     build(&workshop, "lawn.bif --board ulx3s-25f --fill 14");
-    let shape = workshop.project("project").design.fabric.shape;
+    let design = workshop.project("project").design;
+    let shape = design.as_fabric().unwrap().fabric.shape;
     assert!(shape.blocks > 1 && shape.lanes_per_block > 1, "{shape:?}");
     let libraries = ["lattice/common_sim.vh", "lattice/ccu2c_sim.vh"];
     assert_matches_golden(

@@ -4,6 +4,7 @@ mod bitstream;
 mod command_line;
 mod embedded_core;
 mod inference;
+mod pipeline;
 mod projects;
 mod rtl;
 mod serial_link;

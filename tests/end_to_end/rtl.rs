@@ -90,7 +90,8 @@ fn several_groups_match_in_answers_cycles_and_overflows() {
         .bayesfab("gen coin.bif --board ulx3s-25f --fill max --out project")
         .success();
     let project = workshop.project("project");
-    let (design, fabric) = (&project.design, &project.design.fabric);
+    let design = project.design.as_fabric().unwrap();
+    let fabric = &design.fabric;
     assert!(fabric.shape.groups > 1, "{:?}", fabric.shape);
     let run = |device| {
         workshop.json(&format!(

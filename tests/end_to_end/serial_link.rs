@@ -152,8 +152,12 @@ impl Rig {
         );
         std::thread::scope(|scope| {
             let server = scope.spawn(|| serve(board, fault, &done).unwrap());
-            let result =
-                Link::open(line).and_then(|link| work(&mut session(&self.project.design, link)?));
+            let result = Link::open(line).and_then(|link| {
+                work(&mut session(
+                    self.project.design.as_fabric().unwrap(),
+                    link,
+                )?)
+            });
             done.store(true, Ordering::Relaxed);
             (result, server.join().unwrap())
         })
@@ -189,7 +193,7 @@ impl Drop for Server {
 fn a_thousand_faults_each_end_in_the_right_answer_or_a_clear_error() {
     const HOSTS: u64 = 4;
     let rig = Rig::new();
-    let (design, program) = (&rig.project.design, rig.program());
+    let (design, program) = (rig.project.design.as_fabric().unwrap(), rig.program());
     let evidence = evidence(&design.network, &["Wet=yes"]);
     let query = Query::new(design, &evidence).unwrap();
     let ask = |session: &mut Session| {

@@ -24,6 +24,8 @@ const SHELL: Area = Area {
 };
 /// Synthesis packs the shifters' multiplexers tighter than the netlist reckons.
 const MAPPED_SHARE: f64 = 0.89;
+/// Carry chains and wide words need more room to route than a fabric's small tables.
+const ROUTES_WELL: f64 = 0.72;
 /// What a multiplier takes on a chip that has none.
 const MULTIPLIER_IN_LUTS: Area = Area::logic(700, 0);
 
@@ -88,6 +90,12 @@ fn fit(needs: Needs, platform: &Platform, fill: Fill) -> Result<(Pipeline, Area)
         platform.target(),
         Budget::new(platform, fill),
     );
+    let mut wanted = budget.wanted;
+    if fill == Fill::Max {
+        wanted.cells = wanted
+            .cells
+            .min((ROUTES_WELL * f64::from(chip.luts)) as usize);
+    }
     let mut design = one_lane(needs, target)?;
     let [single, pair] = [1, 2].map(|lanes| block(&design, target, lanes).module.area());
     let shared = SHELL + (sampler(&design, target, 0).area() - single);
@@ -123,7 +131,7 @@ fn fit(needs: Needs, platform: &Platform, fill: Fill) -> Result<(Pipeline, Area)
         return Err(shortage);
     }
     let lanes = (2..=MEMORY_SPAN / design.buffer_words)
-        .take_while(|&lanes| shortage(budget.wanted, lanes).is_none())
+        .take_while(|&lanes| shortage(wanted, lanes).is_none())
         .last()
         .unwrap_or(1);
     let area = area(lanes);

@@ -58,13 +58,13 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// Whether the clocks for this would take far longer than is allowed, at the pace so far.
+    /// Whether the clocks for this would take longer than is left, at the pace so far.
     pub fn is_out_of_reach(&self, cycles: f64) -> bool {
         let elapsed = self.started.elapsed();
         let needed = elapsed.as_secs_f64() * cycles / self.work.cycles as f64;
         self.cycle_limit.is_none()
             && elapsed > self.time_limit / 20
-            && needed > 3.0 * self.time_limit.as_secs_f64()
+            && elapsed.as_secs_f64() + needed > self.time_limit.as_secs_f64()
     }
 
     /// Each batch has a seed of its own. `proposals` are those of one thread in one round.

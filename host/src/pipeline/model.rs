@@ -1,7 +1,7 @@
 //! A Stan program with its fitted proposal, and the kernels that can sample it.
 
-use bayesfab_design::SourceFile;
 use bayesfab_design::pipeline::{Format, Pipeline};
+use bayesfab_design::{PipelineDesign, SourceFile};
 use bayesfab_model::InputError;
 use bayesfab_model::error::{listed, quoted};
 use bayesfab_pipeline::{
@@ -48,11 +48,7 @@ impl Method {
 
 impl Model {
     pub fn new(source: &SourceFile, data: Option<&SourceFile>) -> Result<Self, InputError> {
-        let program = Program::compile(
-            &source.name,
-            &source.text,
-            data.map(|data| (&*data.name, &*data.text)),
-        )?;
+        let program = compile(source, data)?;
         let explain = |trouble| {
             match trouble {
             Trouble::Improper(coordinates) => {
@@ -66,6 +62,25 @@ impl Model {
         let fit = fit(program.density())
             .map_err(|trouble| InputError::new(format!("{}: {}", source.name, explain(trouble))))?;
         Ok(Self { program, fit })
+    }
+
+    /// A project's model. Other data than its own needs a new fit.
+    pub fn of_project(
+        design: &PipelineDesign,
+        data: Option<&SourceFile>,
+    ) -> Result<Self, InputError> {
+        match serde_json::from_value(design.fit.clone()) {
+            Ok(fit) if data.is_none() => Ok(Self {
+                program: compile(&design.model, design.data.as_ref())?,
+                fit,
+            }),
+            _ => Self::new(&design.model, data.or(design.data.as_ref())),
+        }
+    }
+
+    /// What a project keeps of the fit.
+    pub fn stored_fit(&self) -> serde_json::Value {
+        serde_json::to_value(&self.fit).expect("a fit has no maps to fail on")
     }
 
     /// For each algebra, the kernel in the first of `formats` whose measured error is allowed.
@@ -202,6 +217,14 @@ impl Model {
             .collect_vec();
         Ok([kernel].into_iter().chain(chains).collect())
     }
+}
+
+fn compile(source: &SourceFile, data: Option<&SourceFile>) -> Result<Program, InputError> {
+    Program::compile(
+        &source.name,
+        &source.text,
+        data.map(|data| (&*data.name, &*data.text)),
+    )
 }
 
 /// Steps in the shape of the proposal's heaviest component, `stretch` times the length that suits

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::code::{Code, Statement, Value};
 use super::form::Form;
+use super::repeats::written_out;
 
 /// Stands in for −∞: far below any sum, yet finite after a few multiplications.
 const MINUS_INFINITY: f64 = -1e18;
@@ -128,7 +129,13 @@ pub fn log_density(code: &mut Code, density: &Density, algebra: Algebra, point: 
         .zip(&density.data.loops)
         .filter(|(_, rows)| rows.count > 0);
     let collapsed: Form = loops
-        .map(|(sum, rows)| lowering.sum_rows(sum, rows, &prelude.values))
+        .map(|(sum, rows)| {
+            lowering.sum_rows(
+                sum,
+                written_out(sum, rows).as_ref().unwrap_or(rows),
+                &prelude.values,
+            )
+        })
         .sum();
     collapsed + prelude.take(graph.base).rest
 }
@@ -266,6 +273,9 @@ impl Lowering<'_> {
 
     /// Centring a column keeps the terms of an expanded polynomial small.
     fn column(&mut self, entries: Vec<f64>) -> Polynomial {
+        if entries.iter().all_equal() {
+            return Form::from(entries[0]).into();
+        }
         let mean = match self.algebra {
             Algebra::Expanded => entries.iter().sum::<f64>() / entries.len() as f64,
             Algebra::Literal => 0.0,
@@ -289,9 +299,6 @@ impl Lowering<'_> {
             .map(|rest| self.code.value(rest))
             .collect_vec();
         let gathered = Polynomial::from(Form::from(self.code.gather(&values, indices)));
-        if constants.iter().all_equal() {
-            return gathered.plus(Form::from(constants[0]).into());
-        }
         gathered.plus(self.column(indices.iter().map(|&index| constants[index]).collect()))
     }
 

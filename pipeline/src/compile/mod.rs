@@ -7,6 +7,7 @@ mod form;
 mod kernels;
 mod lower;
 mod moments;
+mod repeats;
 mod schedule;
 mod variates;
 

@@ -14,6 +14,7 @@ use bayesfab_density::{Density, Evaluator};
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
 
 use climb::Spot;
 use linear::triangle;
@@ -31,7 +32,7 @@ const DOFS: [usize; 4] = [4, 8, 14, 30];
 const USABLE: f64 = 0.1;
 const MOST_SPLITS: usize = 3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fit {
     pub proposal: Proposal,
     /// The share of its draws that should be effective.

@@ -2,18 +2,19 @@
 
 use rand::Rng;
 use rand_distr::{ChiSquared, StandardNormal};
+use serde::{Deserialize, Serialize};
 
 use super::linear::{Triangle, along, dot, ln_determinant, solve, times};
 
 /// A mixture of multivariate Student-t distributions, on the unconstrained scale.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proposal {
     pub components: Vec<Component>,
     /// The degrees of freedom of every component; an even number.
     pub dof: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Component {
     pub weight: f64,
     pub centre: Vec<f64>,

@@ -111,6 +111,7 @@ fn lay_out(
     let plan = Plan {
         design: PipelineDesign {
             pipeline,
+            fit: model.stored_fit(),
             model: source,
             data,
         },

@@ -51,10 +51,7 @@ pub fn run(
     };
     let model = match model {
         Some(model) => model,
-        None => Model::new(
-            &stored.model,
-            sampling.data()?.as_ref().or(stored.data.as_ref()),
-        )?,
+        None => Model::of_project(stored, sampling.data()?.as_ref())?,
     };
     let design = &stored.pipeline;
     let kernel = model.kernel(design)?;

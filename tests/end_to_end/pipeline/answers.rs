@@ -1,0 +1,151 @@
+//! Posteriors that are known, and those that must not be answered.
+
+use super::*;
+
+const RUN: &str = "run model.stan --data data.json --seed 1";
+
+/// `rate` is gamma(3, 2), and `x` has mean 1.5 and variance 1.75.
+const SKEWED: &str = "
+    parameters { real<lower=0> rate; real x; }
+    transformed parameters { real twice = 2 * rate; }
+    model { rate ~ gamma(3, 2); x ~ normal(rate, 1); }
+    generated quantities { int count = poisson_rng(rate); }";
+
+fn skewed_error(answer: &Value) -> f64 {
+    let exact = [
+        ("rate", 1.5, 0.75),
+        ("x", 1.5, 1.75),
+        ("twice", 3.0, 3.0f64),
+    ];
+    exact
+        .into_iter()
+        .map(|(name, mean, variance)| error(answer, name, mean, variance.sqrt()))
+        .fold(0.0, f64::max)
+}
+
+#[test]
+fn every_kernel_gives_the_posterior_and_none_hides_a_dropped_jacobian() {
+    let (sound, faulty) = (
+        workshop(SKEWED, "{}"),
+        workshop(
+            &SKEWED.replace("model {", "model { target += -log(rate);"),
+            "{}",
+        ),
+    );
+    let kernels = [
+        ("", "weighted independent proposals"),
+        ("--proposals 1", "independence Metropolis-Hastings chains"),
+        ("--proposals 4", "chains of 4 independent proposals a step"),
+        ("--kernel local", "random-walk Metropolis chains"),
+        (
+            "--kernel local --proposals 4",
+            "chains of 4 proposals around an auxiliary point",
+        ),
+    ];
+    for (options, kernel) in kernels {
+        let run = format!("{RUN} --ess 40000 {options}");
+        let answer = sound.json(&run);
+        assert_eq!(answer["kernel"], kernel);
+        assert!(
+            skewed_error(&answer) < 0.025 && error(&answer, "count", 1.5, 1.5) < 0.05,
+            "{answer}"
+        );
+        assert!(skewed_error(&faulty.json(&run)) > 0.3, "{kernel}");
+    }
+}
+
+#[test]
+fn the_chips_own_moments_go_far_past_the_draws_that_cross_the_link() {
+    let workshop = workshop(SKEWED, "{}");
+    let (short, long) = (
+        workshop.json(RUN),
+        workshop.json(&format!("{RUN} --ess 2000000")),
+    );
+    let ratio = |key: &str| long[key].as_f64().unwrap() / short[key].as_f64().unwrap();
+    assert!(
+        skewed_error(&long) < 0.003 && skewed_error(&short) > 0.003,
+        "{long} {short}"
+    );
+    assert!(
+        ratio("proposals") > 150.0 && ratio("modelled_board_seconds") < 10.0,
+        "{long}"
+    );
+}
+
+#[test]
+fn separate_modes_get_their_shares() {
+    let program = "parameters { real x; } model { target += log_mix(0.2, normal_lpdf(x | -9, 0.5), normal_lpdf(x | 6, 0.5)); }";
+    assert!(
+        error(
+            &workshop(program, "{}").json(RUN),
+            "x",
+            3.0,
+            36.25f64.sqrt()
+        ) < 0.04
+    );
+}
+
+#[test]
+fn a_hundred_parameters_on_far_scales_are_sampled() {
+    let program = "parameters { vector[100] x; } model { for (i in 1:100) x[i] ~ normal(1e5 * i, 1.2 ^ (i - 60)); }";
+    let answer = workshop(program, "{}").json(RUN);
+    for at in 1..=100 {
+        assert!(
+            error(
+                &answer,
+                &format!("x.{at}"),
+                1e5 * f64::from(at),
+                1.2f64.powi(at - 60)
+            ) < 0.05,
+            "{at}"
+        );
+    }
+}
+
+#[test]
+fn candidates_outside_the_support_are_counted() {
+    let answer = workshop("parameters { real x; } model { x ~ gamma(2, 1); }", "{}").json(RUN);
+    assert!(
+        answer["lost"].as_u64().unwrap() > 100 && error(&answer, "x", 2.0, 2f64.sqrt()) < 0.05,
+        "{answer}"
+    );
+}
+
+#[test]
+fn an_improper_posterior_is_refused() {
+    let programs = [
+        "parameters { real a; real b; } model { a + b ~ normal(0, 1); }",
+        "parameters { real a; real b; } model { a ~ normal(0, 1); }",
+        "parameters { real b; } model { 1 ~ bernoulli_logit(b); 0 ~ bernoulli_logit(-2 * b); }",
+    ];
+    for program in programs {
+        let message = workshop(program, "{}").bayesfab(RUN).failure(2);
+        assert!(
+            message.contains("improper") && message.contains("`b`"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_funnel_is_not_called_converged() {
+    let program = "parameters { real v; vector[9] x; } model { v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); }";
+    let message = workshop(program, "{}")
+        .bayesfab(&format!("{RUN} --time-limit 4"))
+        .failure(3);
+    assert!(message.contains("Not converged"), "{message}");
+}
+
+#[test]
+fn saved_draws_have_equal_weight() {
+    let workshop = workshop(COIN, r#"{"n": 3, "k": 3}"#);
+    workshop.json(&format!("{RUN} --draws draws.csv --draw-count 4000"));
+    let text = workshop.read("draws.csv");
+    let mut lines = text.lines().filter(|line| !line.starts_with('#'));
+    assert!(lines.next().unwrap().ends_with(",p"));
+    let draws: Vec<f64> = lines
+        .map(|line| line.rsplit(',').next().unwrap().parse().unwrap())
+        .collect();
+    assert_eq!(draws.len(), 4000);
+    assert!((draws.iter().sum::<f64>() / 4000.0 - 0.8).abs() < 0.01);
+}
