@@ -8,7 +8,7 @@ use crate::reading::file;
 use crate::{InputError, Network, bif, hugin, xdsl, xml, xmlbif};
 
 /// Model formats, by extension, that are recognised but have no reader.
-const UNSUPPORTED: [&str; 3] = ["uai", "gset", "stan"];
+const UNSUPPORTED: [&str; 2] = ["uai", "gset"];
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,15 +21,24 @@ pub enum Format {
     Hugin,
     /// GeNIe's XDSL.
     Xdsl,
+    /// A Stan program, which `bayesfab-stan` reads.
+    Stan,
 }
 
 impl Format {
+    /// The format that a file's extension names.
+    pub fn of(path: &Path) -> Result<Self, InputError> {
+        let file_name = path.display().to_string();
+        Self::named(&file::extension(path)).map_err(|fault| fault.in_file(&file_name, ""))
+    }
+
     fn named(name: &str) -> Result<Self, Fault> {
         match name.to_ascii_lowercase().as_str() {
             "bif" => Ok(Self::Bif),
             "xml" | "xmlbif" | "bifxml" => Ok(Self::XmlBif),
             "net" => Ok(Self::Hugin),
             "xdsl" => Ok(Self::Xdsl),
+            "stan" => Ok(Self::Stan),
             known if UNSUPPORTED.contains(&known) => Err(Fault::new(
                 format!("the {known} format is not supported"),
                 "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
@@ -57,12 +66,7 @@ impl FromStr for Format {
 /// Reads a model file, which may be gzipped. Without a `format`, the extension decides.
 pub fn read_network(path: &Path, format: Option<Format>) -> Result<Network, InputError> {
     let file_name = path.display().to_string();
-    let format = match format {
-        Some(format) => format,
-        None => {
-            Format::named(&file::extension(path)).map_err(|fault| fault.in_file(&file_name, ""))?
-        }
-    };
+    let format = format.map_or_else(|| Format::of(path), Ok)?;
     let text = match format {
         Format::XmlBif | Format::Xdsl => file::read_encoded(path, xml::declared_encoding)?,
         _ => file::read_text(path)?,
@@ -79,6 +83,10 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
         Format::XmlBif => xmlbif::read(text, &default_name),
         Format::Hugin => hugin::read(text, &default_name),
         Format::Xdsl => xdsl::read(text, &default_name),
+        Format::Stan => Err(Fault::new(
+            "a Stan program is not a Bayesian network",
+            "give it to `bayesfab run`",
+        )),
     }
     .map_err(|fault| fault.in_file(file_name, text))
 }

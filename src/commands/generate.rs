@@ -1,15 +1,16 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bayesfab_design::Design;
 use bayesfab_design::bus::{self, Read};
-use bayesfab_generator::{Example, Platform, Project, plan};
+use bayesfab_design::{Design, Sampler};
+use bayesfab_generator::{Example, Goal, Plan, Platform, Project, plan};
 use bayesfab_host::fabric::{Query, sample};
 use bayesfab_host::{Session, entropy};
 use bayesfab_model::Evidence;
 use bayesfab_sim::Golden;
 use serde_json::json;
 
+use super::pipeline;
 use crate::arguments::Generate;
 use crate::console::{Console, rounded};
 use crate::inputs::EXAMPLE_NAME;
@@ -17,31 +18,35 @@ use crate::inputs::EXAMPLE_NAME;
 /// The length of a core's example run.
 const EXAMPLE_PICKS: usize = 10_000;
 
+pub(super) struct Planned {
+    pub goal: Goal,
+    pub plan: Plan<Sampler>,
+    /// Proposals.
+    pub per_clock: f64,
+    pub example: Option<Example>,
+}
+
 pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     let Generate {
-        model,
-        planning,
-        question,
-        ..
+        model, planning, ..
     } = arguments;
     let platform = match (arguments.core, &planning.board) {
         (false, _) => Platform::Board(planning.board()?),
         (true, Some(_)) => Platform::Core(planning.board()?),
         (true, None) => Platform::PortableCore,
     };
-    let network = planning.network(model.as_deref(), console)?;
-    let evidence = question.evidence(&network)?;
-    let mut goal = planning.goal(&network, &arguments.observable, question.tolerance)?;
-    goal.observable
-        .extend(evidence.iter().map(|(variable, _)| variable));
-    goal.observable.sort_unstable();
-    goal.observable.dedup();
-    let plan = plan(&network, &platform, &goal)?;
-    let query = Query::new(&plan.design, &evidence)?;
-    let example = arguments
-        .core
-        .then(|| example(&plan.design, &query, &evidence))
-        .transpose()?;
+    let planned = match model {
+        Some(path) if planning.is_stan(path)? => {
+            pipeline::plan(path, arguments, &platform, console)
+        }
+        _ => plan_network(arguments, &platform, console),
+    };
+    let Planned {
+        goal,
+        plan,
+        per_clock,
+        example,
+    } = planned?;
 
     let stem = model
         .as_deref()
@@ -55,12 +60,8 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     let mut project = Project::new(&dir, platform, goal, plan);
     project.example = example;
     project.write()?;
-    if !arguments.core && evidence.iter().next().is_some() {
-        console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
-    }
 
-    let (shape, dir) = (project.design.fabric.shape, dir.display().to_string());
-    let per_clock = shape.candidates_a_period() as f64 / shape.period as f64;
+    let dir = dir.display().to_string();
     let clock_hz = project.clock.map(|clock| clock.hz);
     let (pace, next) = match clock_hz {
         Some(hz) => (
@@ -73,7 +74,7 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
         ),
         None => (format!("{per_clock} proposals a clock"), "make -C"),
     };
-    let lanes = shape.lanes();
+    let lanes = project.design.lanes();
     let text = format!(
         "Wrote {dir}: {lanes} lane{} for {pace}, in about {cells} LUTs and {block_rams} block RAMs.\nNext: {next} {dir}",
         if lanes == 1 { "" } else { "s" }
@@ -81,13 +82,47 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
     let summary = json!({
         "dir": dir,
         "board": project.platform.to_string(),
-        "engine": "fabric",
+        "engine": project.design.engine(),
         "hash": format!("{:08x}", project.design.hash()),
         "lanes": lanes,
         "clock_hz": clock_hz,
         "estimated": { "luts": cells, "block_rams": block_rams },
     });
     console.result(&text, &summary)
+}
+
+fn plan_network(arguments: &Generate, platform: &Platform, console: &Console) -> Result<Planned> {
+    let Generate {
+        model,
+        planning,
+        question,
+        ..
+    } = arguments;
+    arguments.sampling.refuse_for_network()?;
+    let network = planning.network(model.as_deref(), console)?;
+    let evidence = question.evidence(&network)?;
+    let mut goal = planning.goal(&network, &arguments.observable, question.tolerance)?;
+    goal.observable
+        .extend(evidence.iter().map(|(variable, _)| variable));
+    goal.observable.sort_unstable();
+    goal.observable.dedup();
+    let plan = plan(&network, platform, &goal)?;
+    let query = Query::new(&plan.design, &evidence)?;
+    let example = arguments
+        .core
+        .then(|| example(&plan.design, &query, &evidence))
+        .transpose()?;
+    if !arguments.core && evidence.iter().next().is_some() {
+        console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
+    }
+    let shape = plan.design.fabric.shape;
+    let per_clock = shape.candidates_a_period() as f64 / shape.period as f64;
+    Ok(Planned {
+        goal,
+        plan: plan.for_any_engine(),
+        per_clock,
+        example,
+    })
 }
 
 fn example(design: &Design, query: &Query, evidence: &Evidence) -> Result<Example> {

@@ -16,10 +16,11 @@ pub(crate) fn synthesis(board: &Board) -> String {
     match board.chip().family {
         // Wide LUTs take more slices than they save time, and block the flip-flops beside them.
         Family::Ecp5 => "synth_ecp5 -nowidelut".to_owned(),
-        // No -dsp: nextpnr does not time an SB_MAC16, so an inferred one could fail unseen.
+        // nextpnr does not time an SB_MAC16. Only the pipeline multiplies, with registers on both
+        // sides and at a clock well below the block's 50 MHz.
         Family::Ice40 => {
             let timing_model = match board.device.nextpnr_flag() {
-                "--up5k" => "u",
+                "--up5k" => "u -dsp",
                 "--lp8k" => "lp",
                 _ => "hx",
             };

@@ -32,7 +32,7 @@ pub(crate) fn stem(path: &Path) -> String {
 }
 
 /// Bytes that do not decode become U+FFFD, which is harmless in a comment and refused in a name.
-pub(crate) fn read_text(path: &Path) -> Result<String, InputError> {
+pub fn read_text(path: &Path) -> Result<String, InputError> {
     read_encoded(path, |_| UTF_8)
 }
 

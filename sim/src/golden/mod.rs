@@ -3,6 +3,7 @@
 mod arbiter;
 mod columns;
 mod group;
+mod pipeline;
 
 use std::collections::HashMap;
 
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 use arbiter::Chain;
 use columns::Drawer;
 use group::{Counted, Group, Settings};
+pub use pipeline::GoldenPipeline;
 
 const CANDIDATES_WORTH_A_THREAD: usize = 40_000;
 
@@ -100,26 +102,9 @@ impl Golden {
         Ok(())
     }
 
-    /// Shifts bytes into the low end of all the generators, laid end to end.
     fn seed(&mut self, bytes: &[u32]) {
         let lfsrs: Vec<Lfsr> = self.fabric.seed_chain().collect();
-        let fresh = bytes
-            .iter()
-            .rev()
-            .flat_map(|byte| (0..8).map(move |bit| u128::from(byte >> bit & 1)));
-        let old = lfsrs
-            .iter()
-            .zip(&self.generators)
-            .flat_map(|(lfsr, state)| (0..lfsr.bits).map(move |bit| state >> bit & 1));
-        let mut bits = fresh.chain(old);
-        let state = |lfsr: &Lfsr| {
-            bits.by_ref()
-                .take(lfsr.bits)
-                .enumerate()
-                .map(|(place, bit)| bit << place)
-                .sum()
-        };
-        self.generators = lfsrs.iter().map(state).collect();
+        self.generators = seeded(&lfsrs, &self.generators, bytes);
         self.chain = Chain::default();
     }
 
@@ -241,6 +226,27 @@ impl Golden {
             _ => 0,
         }
     }
+}
+
+/// Shifts bytes into the low end of all the generators, laid end to end.
+fn seeded(lfsrs: &[Lfsr], states: &[u128], bytes: &[u32]) -> Vec<u128> {
+    let fresh = bytes
+        .iter()
+        .rev()
+        .flat_map(|byte| (0..8).map(move |bit| u128::from(byte >> bit & 1)));
+    let old = lfsrs
+        .iter()
+        .zip(states)
+        .flat_map(|(lfsr, state)| (0..lfsr.bits).map(move |bit| state >> bit & 1));
+    let mut bits = fresh.chain(old);
+    let state = |lfsr: &Lfsr| {
+        bits.by_ref()
+            .take(lfsr.bits)
+            .enumerate()
+            .map(|(place, bit)| bit << place)
+            .sum()
+    };
+    lfsrs.iter().map(state).collect()
 }
 
 impl Device for Golden {

@@ -1,0 +1,17 @@
+//! Stan programs on the pipeline engine.
+
+mod batch;
+mod chains;
+mod compare;
+mod driver;
+mod model;
+mod moments;
+mod run;
+mod summary;
+
+use batch::{Batch, Loaded};
+pub use compare::Trial;
+pub use driver::Work;
+pub use model::{Method, Model};
+pub use run::{Request, Run, run};
+pub use summary::{Posterior, Row};
