@@ -113,6 +113,9 @@ pub struct Planning {
     /// The kind of sampler
     #[arg(long, value_enum, default_value_t = Engine::Auto)]
     pub engine: Engine,
+    /// Draw from the prior even if the evidence is rare, so that the design serves any evidence
+    #[arg(long)]
+    pub unguided: bool,
     /// The model's format, if its extension does not tell
     #[arg(long)]
     pub format: Option<Format>,

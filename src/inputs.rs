@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use bayesfab_boards::Board;
-use bayesfab_generator::Goal;
+use bayesfab_generator::{Goal, Plan, Platform, plan_guided};
 use bayesfab_model::{Evidence, Format, InputError, Network, parse_network, read_network};
 use itertools::Itertools;
 
@@ -59,6 +59,22 @@ impl Planning {
             }
         }
         Ok(network)
+    }
+
+    /// A design with proposals fitted to the evidence, where that pays and is not forbidden.
+    pub fn guided(
+        &self,
+        network: &Network,
+        evidence: &Evidence,
+        platform: &Platform,
+        goal: &Goal,
+        console: &Console,
+    ) -> Option<(Goal, Plan)> {
+        let guided = (!self.unguided).then(|| plan_guided(network, evidence, platform, goal))??;
+        console.note(
+            "The evidence is rare, so the proposals are fitted to it; the design serves no other.",
+        );
+        Some(guided)
     }
 
     /// `observable` holds names, or lists of them between commas; none means every variable.

@@ -26,6 +26,7 @@ mod format;
 mod hugin;
 mod network;
 mod possible;
+mod rarity;
 mod reading;
 mod suggest;
 #[cfg(any(test, feature = "testing"))]
@@ -43,5 +44,6 @@ pub use factor::Factor;
 pub use format::{Format, parse_network, read_network};
 pub use network::{Network, Variable};
 pub use possible::check_possible;
+pub use rarity::candidates_per_sample;
 pub use reading::file::read_text;
 pub use suggest::advice;

@@ -88,7 +88,11 @@ pub fn verify_core(dir: &Path) -> Result<()> {
 
 impl Verifier<'_> {
     /// No evidence; then all, and a half, of a draw from the prior; then a few states at random.
+    /// A guided design has only its own.
     fn evidence_sets(&mut self) -> Result<Vec<Evidence>> {
+        if let Some(evidence) = self.design.network.guiding_evidence() {
+            return Ok(vec![evidence]);
+        }
         let (design, none) = (self.design, Evidence::none(&self.design.network));
         let draw = Trial {
             query: &Query::new(design, &none)?,

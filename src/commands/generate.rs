@@ -6,7 +6,7 @@ use bayesfab_design::{Design, Sampler};
 use bayesfab_generator::{Example, Goal, Plan, Platform, Project, plan};
 use bayesfab_host::fabric::{Query, sample};
 use bayesfab_host::{Session, entropy};
-use bayesfab_model::Evidence;
+use bayesfab_model::{Evidence, check_possible};
 use bayesfab_sim::Golden;
 use serde_json::json;
 
@@ -106,14 +106,23 @@ fn plan_network(arguments: &Generate, platform: &Platform, console: &Console) ->
         .extend(evidence.iter().map(|(variable, _)| variable));
     goal.observable.sort_unstable();
     goal.observable.dedup();
-    let plan = plan(&network, platform, &goal)?;
+    check_possible(&network, &evidence)?;
+    // Naming the observable variables asks for evidence that can change, and so does a core.
+    let may_guide = arguments.observable.is_empty() && !arguments.core;
+    let guided = may_guide
+        .then(|| planning.guided(&network, &evidence, platform, &goal, console))
+        .flatten();
+    let (goal, plan) = match guided {
+        Some(guided) => guided,
+        None => (goal.clone(), plan(&network, platform, &goal)?),
+    };
     let query = Query::new(&plan.design, &evidence)?;
     let example = arguments
         .core
         .then(|| example(&plan.design, &query, &evidence))
         .transpose()?;
     if !arguments.core && evidence.iter().next().is_some() {
-        console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
+        console.note("Give the evidence again to `bayesfab run`.");
     }
     let shape = plan.design.fabric.shape;
     let per_clock = shape.candidates_a_period() as f64 / shape.period as f64;

@@ -47,7 +47,11 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
             "`--ess` is not supported for a Bayesian network\nhelp: give `--tolerance`"
         ));
     }
-    let project = project.map_or_else(|| plan_model(arguments, scratch.as_ref(), console), Ok)?;
+    let is_on_board = places.iter().any(|place| place.is_serial());
+    let project = project.map_or_else(
+        || plan_model(arguments, is_on_board, scratch.as_ref(), console),
+        Ok,
+    )?;
     let design = project.design.as_fabric().expect("it is not a pipeline");
     let evidence = arguments.question.evidence(&design.network)?;
     let query = Query::new(design, &evidence)?;
@@ -115,24 +119,36 @@ fn open_project(arguments: &Run) -> Result<Project> {
         .map_or(Engine::Pipeline, |_| Engine::Fabric);
     if planning.board.is_some()
         || planning.fill.is_some()
+        || planning.unguided
         || planning.format.is_some()
         || ![Engine::Auto, engine].contains(&planning.engine)
     {
         bail!(InputError::new(
-            "changing a project's board, fill, engine or format is not supported by `run`\nhelp: give those options to `bayesfab gen`"
+            "changing a project's board, fill, engine, guidance or format is not supported by `run`\nhelp: give those options to `bayesfab gen`"
         ));
     }
     Ok(project)
 }
 
 /// Plans just as `gen` would, so that a board that holds the generated design is recognised.
-fn plan_model(arguments: &Run, scratch: Option<&TempDir>, console: &Console) -> Result<Project> {
+fn plan_model(
+    arguments: &Run,
+    is_on_board: bool,
+    scratch: Option<&TempDir>,
+    console: &Console,
+) -> Result<Project> {
     let planning = &arguments.planning;
     let platform = Platform::Board(planning.board()?);
     let network = planning.network(Some(&arguments.target), console)?;
     let evidence = arguments.question.evidence(&network)?;
     check_possible(&network, &evidence)?;
     let mut goal = planning.goal(&network, &[], arguments.question.tolerance)?;
+    // A board holds what was flashed before this evidence was known.
+    if !is_on_board
+        && let Some((goal, plan)) = planning.guided(&network, &evidence, &platform, &goal, console)
+    {
+        return scratch_project(scratch, platform, goal, plan);
+    }
     let plan = plan(&network, &platform, &goal).or_else(|_| {
         // Only this query's variables need be observable, which may be small enough.
         goal.observable = evidence.iter().map(|(variable, _)| variable).collect();

@@ -4,7 +4,7 @@ use bayesfab_design::bus::{self, Read, Write};
 use bayesfab_design::{Design, Node};
 use bayesfab_host::fabric::{self, Query, Run};
 use bayesfab_host::{Device, entropy};
-use bayesfab_model::{Evidence, Network, Variable, exact};
+use bayesfab_model::{Evidence, Network, exact};
 use bayesfab_sim::Golden;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -29,16 +29,6 @@ fn solve(design: &Design, evidence: &Evidence, tolerance: f64, seed: u64) -> Run
         seed,
     )
     .unwrap()
-}
-
-fn binary(name: String, parents: Vec<usize>, chances: &[f64]) -> Variable {
-    let table = chances.iter().flat_map(|&yes| [1.0 - yes, yes]).collect();
-    Variable {
-        name,
-        states: vec!["no".into(), "yes".into()],
-        parents,
-        table,
-    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use bayesfab_design::Design;
 use bayesfab_generator::{Fill, Goal, Platform, Project, plan};
 use bayesfab_host::fabric::{self, Query, Run, Stop};
 use bayesfab_host::{Device, Session};
-use bayesfab_model::{Evidence, Network, read_network};
+use bayesfab_model::{Evidence, Network, Variable, read_network};
 use bayesfab_sim::Golden;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -135,10 +135,24 @@ pub fn evidence(network: &Network, observations: &[&str]) -> Evidence {
 
 /// A design in which every variable is observable.
 pub fn design(network: &Network, board: &str, tolerance: f64) -> Design {
+    design_observing(
+        network,
+        (0..network.variables().len()).collect(),
+        board,
+        tolerance,
+    )
+}
+
+pub fn design_observing(
+    network: &Network,
+    observable: Vec<usize>,
+    board: &str,
+    tolerance: f64,
+) -> Design {
     let goal = Goal {
         fill: Fill::Quick,
         tolerance,
-        observable: (0..network.variables().len()).collect(),
+        observable,
     };
     plan(
         network,
@@ -180,4 +194,15 @@ pub fn sample(session: &mut Session, query: &Query, stop: Stop, seed: u64) -> an
         seed,
         &mut |_| {},
     )
+}
+
+/// A variable of two states, given its chance of the second in each row.
+pub fn binary(name: String, parents: Vec<usize>, chances: &[f64]) -> Variable {
+    let table = chances.iter().flat_map(|&yes| [1.0 - yes, yes]).collect();
+    Variable {
+        name,
+        states: vec!["no".into(), "yes".into()],
+        parents,
+        table,
+    }
 }

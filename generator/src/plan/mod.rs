@@ -1,6 +1,7 @@
 //! The planner: from a network and a chip to the fastest design that should fit and route.
 
 mod budget;
+mod guided;
 mod nodes;
 mod pipeline;
 mod precision;
@@ -14,11 +15,12 @@ use std::str::FromStr;
 
 use bayesfab_boards::{Board, Chip, Clock, Family};
 use bayesfab_design::{Design, Sampler};
-use bayesfab_hdl::{Area, Target};
+use bayesfab_hdl::Target;
 use bayesfab_model::{InputError, Network};
 use serde::{Deserialize, Serialize};
 
 use budget::{Budget, Shortage};
+pub use guided::plan_guided;
 pub use pipeline::plan_pipeline;
 
 /// Below this, the arbiter's own rounding would use up the tolerance.
@@ -139,21 +141,19 @@ impl FromStr for Fill {
 
 /// Plans a design. A fill that is too small for any design gives the smallest.
 pub fn plan(network: &Network, platform: &Platform, goal: &Goal) -> Result<Plan, InputError> {
-    let (design, area) = fit(network, platform, goal)
-        .map_err(|shortage| refusal(network, platform, goal, &shortage))?;
-    let (chip, target) = (platform.chip(), platform.target());
-    let cells = budget::cells(target, area);
-    let clock = platform.clock_within(budget::expected_hz(&chip, cells));
+    fit(network, platform, goal).map_err(|shortage| refusal(network, platform, goal, &shortage))
+}
+
+fn fit(network: &Network, platform: &Platform, goal: &Goal) -> Result<Plan, Shortage> {
+    let (design, area) = search::best(network, goal, &Budget::new(platform, goal.fill))?;
+    let cells = budget::cells(platform.target(), area);
+    let clock = platform.clock_within(budget::expected_hz(&platform.chip(), cells));
     Ok(Plan {
         design,
         clock,
         cells,
         block_rams: area.block_rams,
     })
-}
-
-fn fit(network: &Network, platform: &Platform, goal: &Goal) -> Result<(Design, Area), Shortage> {
-    search::best(network, goal, &Budget::new(platform, goal.fill))
 }
 
 /// Names the smallest larger board that `fits`, if there is one.

@@ -13,6 +13,8 @@ use crate::rtl::Elaborator;
 /// The design is tuned for evidence under which this many candidates make one effective sample.
 /// Easier queries are answered at once by any design.
 const CANDIDATES_PER_SAMPLE: f64 = 500.0;
+/// The same for a design whose proposals are fitted to its evidence.
+const GUIDED_CANDIDATES_PER_SAMPLE: f64 = 4.0;
 /// Bytes of tables, sent with every query, that are as bad as losing all the lanes.
 const RUINOUS_UPLOAD: f64 = 200_000.0;
 /// The counters of this many groups add up within a word.
@@ -39,6 +41,7 @@ struct Search<'a> {
     goal: &'a Goal,
     budget: &'a Budget,
     shell: Area,
+    candidates_per_sample: f64,
 }
 
 pub(super) fn best(
@@ -56,6 +59,9 @@ pub(super) fn best(
         goal,
         budget,
         shell: budget::shell(evidence_bits),
+        candidates_per_sample: network
+            .guiding_evidence()
+            .map_or(CANDIDATES_PER_SAMPLE, |_| GUIDED_CANDIDATES_PER_SAMPLE),
     };
     let shape = Shape {
         groups: 1,
@@ -104,6 +110,11 @@ pub(super) fn best(
 impl Search<'_> {
     fn target(&self) -> Target {
         self.budget.target
+    }
+
+    /// Without weights there is nothing to pick among, and every variable is drawn once a period.
+    fn has_weights(&self) -> bool {
+        !self.goal.observable.is_empty()
     }
 
     fn shaped(&self, design: &Design, shape: Shape) -> Design {
@@ -267,12 +278,13 @@ impl Search<'_> {
                 let shape = shapes
                     .take_while(|&shape| {
                         shape.lanes() <= self.budget.network_lanes
+                            && (self.has_weights() || shape.batch() == 1)
                             && self.fits(self.budget.wanted, self.estimate(block, frame, shape))
                     })
                     .last()?;
                 let batch = shape.batch() as f64;
-                let rate =
-                    (groups as f64 / shape.period as f64) * batch / (batch + CANDIDATES_PER_SAMPLE);
+                let rate = (groups as f64 / shape.period as f64) * batch
+                    / (batch + self.candidates_per_sample);
                 Some((
                     rate / (1.0 + block.upload_bytes as f64 / RUINOUS_UPLOAD),
                     block,
@@ -281,7 +293,8 @@ impl Search<'_> {
             });
         let ranked = filled.sorted_by(|a, b| b.0.total_cmp(&a.0));
         // A thinned design only wins where nothing else fits the chip at all.
-        let whole = ranked.filter(|(_, _, shape)| 1 << shape.time_rounds == shape.period);
+        let whole = ranked
+            .filter(|(_, _, shape)| 1 << shape.time_rounds == shape.period || !self.has_weights());
         whole
             .take(4)
             .map(|(_, block, shape)| self.complete(block, shape))
@@ -294,6 +307,9 @@ impl Search<'_> {
         let singles = blocks
             .iter()
             .filter(|block| block.design.fabric.shape.lanes_per_block == 1);
+        let frames = frames
+            .iter()
+            .filter(|frame| self.has_weights() || frame.time_rounds == 0);
         let options = iproduct!(singles, frames).map(|(block, frame)| {
             let shape = Shape {
                 period: frame.period,

@@ -127,7 +127,7 @@ fn by_elimination(query: &Query) -> Option<f64> {
         .into_iter()
         .chain(rows)
         .collect_vec();
-    let mut posterior = network.factors(query.evidence);
+    let mut posterior = network.factors(&query.evidence);
     for signal in fabric.tables.iter().flat_map(|table| &table.scope).unique() {
         if let Signal::Row(variable) = *signal {
             let pairs = fabric

@@ -120,7 +120,7 @@ impl Counts {
         let bias = bias.given(ln_mean, total / self.pick_units);
 
         let is_estimated = |variable: &usize| {
-            *variable < query.design.network.declared() && query.evidence.state(*variable).is_none()
+            *variable < query.design.network.declared() && query.asked.state(*variable).is_none()
         };
         let tests = |variable: usize| {
             if self.states[variable].len() > 2 {

@@ -14,7 +14,9 @@ pub(super) const FINEST_SCALE: i64 = 63;
 
 pub struct Query<'a> {
     pub(super) design: &'a Design,
-    pub(super) evidence: &'a Evidence,
+    pub(super) asked: &'a Evidence,
+    /// What the chip observes. It differs from what was asked where the design is guided.
+    pub(super) evidence: Evidence,
     pub(super) moments: Moments,
     pub(super) tables: Vec<Rounded>,
 }
@@ -32,7 +34,8 @@ pub(super) struct Rounded {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(design: &'a Design, evidence: &'a Evidence) -> Result<Self, InputError> {
+    pub fn new(design: &'a Design, asked: &'a Evidence) -> Result<Self, InputError> {
+        let evidence = design.network.observations_for(asked)?;
         let name = |variable: usize| design.network.variables()[variable].name.as_str();
         if let Some((variable, _)) = evidence
             .iter()
@@ -45,17 +48,18 @@ impl<'a> Query<'a> {
                 design.fabric.observables().map(name).join(", ")
             )));
         }
-        check_possible(&design.network, evidence)?;
+        check_possible(&design.network, &evidence)?;
         let tables = design
             .fabric
             .tables
             .iter()
-            .map(|table| round(design, table, evidence))
+            .map(|table| round(design, table, &evidence))
             .collect();
         Ok(Self {
             design,
+            asked,
+            moments: Moments::new(design, &evidence),
             evidence,
-            moments: Moments::new(design, evidence),
             tables,
         })
     }

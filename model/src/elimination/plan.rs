@@ -72,6 +72,13 @@ impl Plan {
             .expect("any plan fits an unlimited budget")
     }
 
+    /// The plan whose mini-buckets have up to `max_size` entries, unless one input has more.
+    pub fn split_at(max_size: usize, factors: &[Factor], cardinalities: &[usize]) -> Self {
+        Planner::new(factors, cardinalities)
+            .plan(max_size, usize::MAX)
+            .expect("any plan fits an unlimited budget")
+    }
+
     pub fn is_exact(&self) -> bool {
         self.buckets.iter().all(|bucket| bucket.parts.len() == 1)
     }

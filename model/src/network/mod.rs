@@ -1,6 +1,7 @@
 //! The checked Bayesian network that every reader produces.
 
 pub(crate) mod checks;
+mod guide;
 mod order;
 
 use std::collections::BTreeMap;
@@ -44,6 +45,8 @@ pub struct Network {
     /// How many of the last variables are not the file's own.
     #[serde(skip_serializing_if = "is_zero")]
     auxiliaries: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    guide: Option<guide::Guide>,
     #[serde(skip)]
     topological_order: Vec<usize>,
     #[serde(skip)]
@@ -60,6 +63,7 @@ struct UncheckedNetwork {
     variables: Vec<Variable>,
     #[serde(default)]
     auxiliaries: usize,
+    guide: Option<guide::Guide>,
 }
 
 impl TryFrom<UncheckedNetwork> for Network {
@@ -70,12 +74,16 @@ impl TryFrom<UncheckedNetwork> for Network {
             name,
             variables,
             auxiliaries,
+            guide,
         } = unchecked;
         if auxiliaries > 0 && auxiliaries >= variables.len() {
             return Err(InputError::new("the network has only auxiliary variables"));
         }
         let declared = variables.len() - auxiliaries;
-        Ok(Self::checked(name, variables, declared, &|_| None)?)
+        Ok(Self {
+            guide,
+            ..Self::checked(name, variables, declared, &|_| None)?
+        })
     }
 }
 
@@ -105,6 +113,7 @@ impl Network {
             name,
             auxiliaries: variables.len() - declared,
             variables,
+            guide: None,
             topological_order,
             indices,
         })
@@ -120,7 +129,7 @@ impl Network {
     }
 
     /// The number of the file's own variables, which come first. The rest are auxiliary: they
-    /// keep large noisy-max nodes factored, and are never found by name, observed or suggested.
+    /// keep large noisy-max nodes factored or correct a guide, and are never found by name, observed or suggested.
     pub fn declared(&self) -> usize {
         self.variables.len() - self.auxiliaries
     }

@@ -1,0 +1,305 @@
+//! Rewrites a network and its evidence as another network with the same posterior, in which the
+//! evidence is no longer rare.
+//!
+//! Variable elimination gives each variable's posterior given those eliminated after it, and these
+//! are the new tables. Where a table would be too large its bucket is split, and what the new table
+//! leaves out becomes the likelihood of an auxiliary leaf that is always observed. Whatever samples
+//! a network under evidence then samples this one, and its weights correct the split exactly.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Network, Variable};
+use crate::elimination::plan::{Bucket, Plan};
+use crate::elimination::support::Support;
+use crate::factor::{LN_ZERO, Reduction};
+use crate::{Evidence, Factor, InputError};
+
+/// The state in which every residual leaf is observed.
+const HOLDS: usize = 1;
+/// Rows that differ only in this many last bits are made equal, so that hardware can share them.
+const NOISE_BITS: u32 = 14;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Guide {
+    /// The evidence that is built in, as variables and their states.
+    evidence: Vec<(usize, usize)>,
+    /// The leaves that carry what the tables leave out. They are the last variables.
+    residuals: usize,
+}
+
+impl Network {
+    /// The network for this evidence alone, in tables of about `max_entries` at most. It has the
+    /// same variables in the same places. `None` if the evidence turns out to be impossible.
+    pub fn guided(&self, evidence: &Evidence, max_entries: usize) -> Option<Self> {
+        let all_states = self.cardinalities();
+        let is_relevant = self.ancestry(evidence);
+        let factors = self
+            .factors(evidence)
+            .into_iter()
+            .zip(&is_relevant)
+            .filter(|(_, relevant)| **relevant);
+        let factors = factors.map(|(factor, _)| factor).collect_vec();
+        let support = Support::propagate(&all_states, &factors)?;
+        let (cardinalities, mut factors) = (support.cardinalities(), support.restrict(&factors));
+
+        let mut variables = self.variables.clone();
+        // A variable that no bucket takes up has only one possible state.
+        for (index, variable) in variables
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| is_relevant[*index])
+        {
+            variable.parents.clear();
+            variable.table = (0..all_states[index])
+                .map(|state| f64::from(state == support.states[index][0]))
+                .collect();
+        }
+        for bucket in Plan::split_at(max_entries, &factors, &cardinalities).buckets {
+            let (conditional, messages, residuals) = divide(&bucket, &factors, &cardinalities);
+            if messages.iter().any(|message| {
+                message
+                    .ln_values
+                    .iter()
+                    .all(|&ln_value| ln_value == LN_ZERO)
+            }) {
+                return None;
+            }
+            factors.extend(messages);
+            let variable = &mut variables[bucket.variable];
+            variable.parents = conditional.scope[1..].to_vec();
+            variable.table = rows(&conditional, &support, &all_states);
+            for residual in residuals {
+                let name = (variables.len()..)
+                    .map(|number| format!("residual {number}"))
+                    .find(|name| variables.iter().all(|other| other.name != *name));
+                variables.push(leaf(
+                    name.expect("numbers never run out"),
+                    residual,
+                    &support,
+                    &all_states,
+                ));
+            }
+        }
+        let guide = Guide {
+            evidence: evidence.iter().collect(),
+            residuals: variables.len() - self.variables.len(),
+        };
+        let network =
+            Self::checked(self.name.clone(), variables, self.declared(), &|_| None).ok()?;
+        Some(Self {
+            guide: Some(guide),
+            ..network
+        })
+    }
+
+    /// The evidence that a guided network has built in.
+    pub fn guiding_evidence(&self) -> Option<Evidence> {
+        let mut evidence = Evidence::none(self);
+        self.guide
+            .as_ref()?
+            .evidence
+            .iter()
+            .for_each(|&(variable, state)| evidence.set(variable, state));
+        Some(evidence)
+    }
+
+    /// What a sampler must observe to answer a query. A guided network answers only its own.
+    pub fn observations_for(&self, asked: &Evidence) -> Result<Evidence, InputError> {
+        let Some((guide, built_in)) = self.guide.as_ref().zip(self.guiding_evidence()) else {
+            return Ok(asked.clone());
+        };
+        if !asked.iter().eq(built_in.iter()) {
+            return Err(InputError::new(format!(
+                "other evidence is not supported by this design, whose proposals are guided by: {}\n\
+                 help: give just that evidence, or generate it again for the new evidence, or with `--unguided` for any",
+                built_in.describe(self)
+            )));
+        }
+        let mut observations = Evidence::none(self);
+        (self.variables.len() - guide.residuals..self.variables.len())
+            .for_each(|leaf| observations.set(leaf, HOLDS));
+        Ok(observations)
+    }
+
+    /// Whether each variable is observed or has an observed descendant.
+    pub(crate) fn ancestry(&self, evidence: &Evidence) -> Vec<bool> {
+        let mut marked = (0..self.variables.len())
+            .map(|variable| evidence.state(variable).is_some())
+            .collect_vec();
+        for &variable in self.topological_order.iter().rev() {
+            if marked[variable] {
+                self.variables[variable]
+                    .parents
+                    .iter()
+                    .for_each(|&parent| marked[parent] = true);
+            }
+        }
+        marked
+    }
+}
+
+/// A bucket's product as the variable's conditional, a message from each part, and a residual from
+/// each part but the first. The first takes on all that the others say of the variable alone, so
+/// that a residual is one on average.
+fn divide(
+    bucket: &Bucket,
+    factors: &[Factor],
+    cardinalities: &[usize],
+) -> (Factor, Vec<Factor>, Vec<Factor>) {
+    let spread = |factor: &Factor, over: &Factor| {
+        Factor::product(&over.scope, [factor].into_iter(), cardinalities)
+    };
+    let summed =
+        |factor: &Factor, scope: &[usize]| factor.reduce_to(scope, Reduction::SUM, cardinalities);
+    let mut parts = bucket
+        .parts
+        .iter()
+        .map(|part| part.product(factors, cardinalities));
+    let (mut conditional, mut residuals) = (
+        parts.next().expect("a bucket has a part"),
+        parts.collect_vec(),
+    );
+    for residual in &mut residuals {
+        let opinion = summed(residual, &[bucket.variable]);
+        conditional.multiply(&opinion, cardinalities);
+        residual.divide(&spread(&opinion, residual));
+    }
+    let belief = summed(&conditional, &[bucket.variable]);
+    let mut messages = vec![summed(&conditional, &conditional.scope[1..])];
+    conditional.divide(&spread(&messages[0], &conditional));
+    for residual in &mut residuals {
+        let weighted = Factor::product(
+            &residual.scope,
+            [&*residual, &belief].into_iter(),
+            cardinalities,
+        );
+        let message = summed(&weighted, &residual.scope[1..]);
+        residual.divide(&spread(&message, residual));
+        messages.push(message);
+    }
+    messages
+        .iter_mut()
+        .for_each(|message| _ = message.take_scale());
+    (conditional, messages, residuals)
+}
+
+/// For each combination of all the states of `scope`, its place among those of the possible states.
+/// An impossible state never comes up, and stands in for the first possible one.
+fn places(scope: &[usize], support: &Support, all_states: &[usize]) -> Vec<usize> {
+    scope.iter().fold(vec![0], |places, &variable| {
+        let possible = &support.states[variable];
+        let own =
+            (0..all_states[variable]).map(|state| possible.binary_search(&state).unwrap_or(0));
+        places
+            .into_iter()
+            .cartesian_product(own)
+            .map(|(place, own)| place * possible.len() + own)
+            .collect()
+    })
+}
+
+fn cleaned(ln_value: f64) -> f64 {
+    f64::from_bits((ln_value.exp().to_bits() + (1 << (NOISE_BITS - 1))) >> NOISE_BITS << NOISE_BITS)
+}
+
+/// The table of the conditional's first variable given the others.
+fn rows(conditional: &Factor, support: &Support, all_states: &[usize]) -> Vec<f64> {
+    let (variable, parents) = (conditional.scope[0], &conditional.scope[1..]);
+    let possible = &support.states[variable];
+    let stride = conditional.ln_values.len() / possible.len();
+    let row = |place: usize| {
+        let mut row = vec![0.0; all_states[variable]];
+        for (index, &state) in possible.iter().enumerate() {
+            row[state] = cleaned(conditional.ln_values[index * stride + place]);
+        }
+        // Parents that leave no state possible have no weight, so any state will do.
+        if row.iter().all(|&probability| probability == 0.0) {
+            row[possible[0]] = 1.0;
+        }
+        row
+    };
+    places(parents, support, all_states)
+        .into_iter()
+        .flat_map(row)
+        .collect()
+}
+
+fn leaf(name: String, mut residual: Factor, support: &Support, all_states: &[usize]) -> Variable {
+    residual.take_scale();
+    let row = |place: usize| {
+        [
+            1.0 - cleaned(residual.ln_values[place]),
+            cleaned(residual.ln_values[place]),
+        ]
+    };
+    let table = places(&residual.scope, support, all_states)
+        .into_iter()
+        .flat_map(row)
+        .collect();
+    Variable {
+        name,
+        states: vec!["fails".into(), "holds".into()],
+        parents: residual.scope,
+        table,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+    use crate::exact;
+
+    fn distance(first: &[Vec<f64>], second: &[Vec<f64>]) -> f64 {
+        first
+            .iter()
+            .flatten()
+            .zip(second.iter().flatten())
+            .map(|(a, b)| (a - b).abs())
+            .fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn the_posterior_is_unchanged_however_small_the_tables() {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let mut needed_residuals = 0;
+        for case in 0..300 {
+            let network = Network::random(&mut rng, 14);
+            let mut evidence = Evidence::none(&network);
+            for variable in (0..14).filter(|_| rng.random_bool(0.2)).collect_vec() {
+                evidence.set(
+                    variable,
+                    rng.random_range(0..network.variables[variable].states.len()),
+                );
+            }
+            let Some(expected) = exact::marginals(&network, &evidence) else {
+                continue;
+            };
+            let guided = network
+                .guided(&evidence, [0, 16, 1 << 20][case % 3])
+                .unwrap();
+            let observations = guided.observations_for(&evidence).unwrap();
+            assert!(
+                distance(
+                    &exact::marginals(&guided, &observations).unwrap(),
+                    &expected
+                ) < 1e-8,
+                "case {case}"
+            );
+            // The control: the tables alone, without their residuals.
+            needed_residuals += usize::from(
+                distance(
+                    &exact::marginals(&guided, &Evidence::none(&guided)).unwrap(),
+                    &expected,
+                ) > 0.01,
+            );
+            assert_eq!(
+                serde_json::from_str::<Network>(&serde_json::to_string(&guided).unwrap()).unwrap(),
+                guided
+            );
+        }
+        assert!(needed_residuals > 10, "{needed_residuals}");
+    }
+}
