@@ -98,6 +98,15 @@ impl Device {
         self.nextpnr_flag
     }
 
+    /// The clock that a design allows, given nextpnr's figure. That times a 5G part's block RAM
+    /// with its output register about half a nanosecond faster than grade 8's, which looks mis-scaled.
+    pub fn trusted_hz(&self, achieved_hz: f64) -> f64 {
+        match self.series {
+            Series::Ecp5With5G => 1.0 / (1.0 / achieved_hz + 0.5e-9),
+            _ => achieved_hz,
+        }
+    }
+
     pub(crate) fn speed_grades(&self) -> &'static [u8] {
         match self.series {
             Series::Ecp5 => &[6, 7, 8],

@@ -36,11 +36,14 @@ pub fn build(
     for attempts in 1..=MAX_ATTEMPTS {
         let clock = project.clock.expect("a board has a clock");
         let change = match implement(&project.dir, progress)? {
-            Outcome::Met(report) => {
+            Outcome::Met(report)
+                if board.device.trusted_hz(report.achieved_hz) >= report.constrained_hz =>
+            {
                 check(&report, &clock)?;
                 return Ok(Built { report, attempts });
             }
-            Outcome::Missed(report) => {
+            Outcome::Met(mut report) | Outcome::Missed(mut report) => {
+                report.achieved_hz = board.device.trusted_hz(report.achieved_hz);
                 let is_near = report.achieved_hz > clock.hz * (1.0 - NEAR_MISS.0)
                     && report.luts.used <= NEAR_MISS.1;
                 let remedy = match slower_clock(&board, report.achieved_hz)
