@@ -9,6 +9,9 @@ use super::{Fill, Platform};
 
 /// What place-and-route gets through in about a minute.
 const QUICK_CELLS: f64 = 6_000.0;
+/// Past this size long wires crowd each other, so a chip takes only this share of its further cells.
+const EVEN_CELLS: f64 = 25_000.0;
+const ROUTES_WELL_BEYOND: f64 = 0.45;
 /// More lanes than this only pay on rare evidence, and slow the golden model on all other queries.
 const QUICK_LANES: usize = 8;
 /// The link, the entropy source, the registers and the run control, beside any evidence.
@@ -69,23 +72,19 @@ impl Budget {
             Family::Ice40 => (0.88, 1.0),
         };
         let (luts, block_rams) = (f64::from(chip.luts), chip.block_rams as usize);
+        let most =
+            routes_well * luts.min(EVEN_CELLS) + ROUTES_WELL_BEYOND * (luts - EVEN_CELLS).max(0.0);
+        let room = |cells: f64| Room {
+            cells: cells as usize,
+            block_rams: ((cells / (routes_well * luts)).min(1.0) * block_rams as f64) as usize,
+        };
         let wanted = match fill {
             Fill::Quick => Room {
                 cells: QUICK_CELLS.min(0.6 * luts) as usize,
                 block_rams,
             },
-            Fill::Max => Room {
-                cells: (routes_well * luts) as usize,
-                block_rams,
-            },
-            Fill::Percent(percent) => {
-                let share = percent / 100.0;
-                let block_rams = ((share / routes_well).min(1.0) * block_rams as f64) as usize;
-                Room {
-                    cells: (share * luts) as usize,
-                    block_rams,
-                }
-            }
+            Fill::Max => room(most),
+            Fill::Percent(percent) => room(percent / 100.0 * luts),
         };
         let limit = Room {
             cells: wanted.cells.max((routes_at_all * luts) as usize),
@@ -134,7 +133,8 @@ pub(super) fn cells(target: Target, area: Area) -> usize {
 
 /// The clock that a design of this size should reach. Larger ones have longer wires.
 pub(super) fn expected_hz(chip: &Chip, cells: usize) -> f64 {
-    chip.fabric_speed * 182e6 / (1.0 + cells as f64 / 280_000.0)
+    let crowding = (cells as f64 - EVEN_CELLS).max(0.0) / 170_000.0;
+    chip.fabric_speed * 182e6 / (1.0 + cells as f64 / 280_000.0 + crowding)
 }
 
 impl fmt::Display for Shortage {
