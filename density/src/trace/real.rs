@@ -114,6 +114,14 @@ impl<'t> Real<'t> {
         }
     }
 
+    /// This as a known factor, which may be 1, times the rest.
+    pub fn factored(self) -> (Self, Self) {
+        match self.parts(Binary::Multiply) {
+            Some((factor, rest) | (rest, factor)) if factor.known().is_some() => (factor, rest),
+            _ => (Self::ONE, self),
+        }
+    }
+
     /// The `x` for which this is `x * x`.
     pub(crate) fn squared(self) -> Option<Self> {
         let (a, b) = self.parts(Binary::Multiply)?;

@@ -222,11 +222,9 @@ fn standardised<'t>(y: Real<'t>, location_and_scale: &[Real<'t>]) -> Real<'t> {
 
 /// The square is kept apart from its scale, so that a sum of them can collapse.
 fn normal<'t>(tally: &mut Tally<'t>, residual: Real<'t>, scale: Real<'t>) {
-    tally.add([
-        -Real::LOG_ROOT_TWO_PI,
-        -scale.ln(),
-        -0.5 * (residual.square() / scale.square()),
-    ]);
+    let (weight, shared) = scale.factored();
+    let squared = (residual / weight).square() / shared.square();
+    tally.add([-Real::LOG_ROOT_TWO_PI, -scale.ln(), -0.5 * squared]);
 }
 
 fn student_t<'t>(tally: &mut Tally<'t>, freedom: Real<'t>, residual: Real<'t>, scale: Real<'t>) {
