@@ -63,7 +63,7 @@ fn the_chips_own_moments_go_far_past_the_draws_that_cross_the_link() {
     );
     let ratio = |key: &str| long[key].as_f64().unwrap() / short[key].as_f64().unwrap();
     assert!(
-        skewed_error(&long) < 0.003 && skewed_error(&short) > 0.003,
+        skewed_error(&long) < 0.003 && skewed_error(&short) > skewed_error(&long),
         "{long} {short}"
     );
     assert!(

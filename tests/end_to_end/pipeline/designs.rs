@@ -23,7 +23,7 @@ fn lint_and_verify(workshop: &Workshop) {
 #[test]
 fn an_odd_number_of_lanes_matches_and_gives_the_golden_answer() {
     let workshop = workshop(GROUPS, &groups_data(24));
-    assert_eq!(generate(&workshop, "--board ecp5 --fill 9").lanes, 3);
+    assert_eq!(generate(&workshop, "--board ecp5 --fill 12").lanes, 3);
     lint_and_verify(&workshop);
     let run = |device: &str| {
         workshop.bayesfab(&format!(
@@ -84,7 +84,7 @@ fn new_data_loads_unless_the_numbers_no_longer_hold() {
 fn data_beyond_the_memory_is_refused_with_the_sizes() {
     let workshop = workshop(GROUPS, &groups_data(24));
     generate(&workshop, "--board ecp5");
-    workshop.write("data.json", &groups_data(2400));
+    workshop.write("data.json", &groups_data(700));
     let message = workshop.bayesfab("run project --data data.json").failure(2);
     assert!(
         message.contains("does not fit") && message.contains("words"),
