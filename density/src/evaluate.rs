@@ -34,6 +34,11 @@ impl<'a> Evaluator<'a> {
         self.run(point, false)
     }
 
+    /// The value of each operation of the prelude, at the last point that was evaluated.
+    pub fn prelude_values(&self) -> &[f64] {
+        &self.prelude.values
+    }
+
     /// The log density, and in `gradient` its derivatives.
     pub fn with_gradient(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
         let graph = &self.density.graph;

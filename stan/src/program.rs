@@ -1,6 +1,6 @@
 //! A Stan program with its data: its log density, and the values that it reports.
 
-use bayesfab_density::{Density, Node, Real, Trace};
+use bayesfab_density::{Density, Evaluator, Node, Real, Trace};
 use bayesfab_model::InputError;
 use itertools::Itertools;
 use rand::{RngCore, SeedableRng};
@@ -113,37 +113,61 @@ impl Program {
     }
 
     /// The parameters' columns at an unconstrained point, and with `is_whole` the others too.
-    /// From a block that rejects the point on, they are NaN, as in CmdStan.
+    /// If the generated quantities reject the point, they are NaN, as in CmdStan.
     pub fn constrain(
         &self,
         point: &[f64],
         is_whole: bool,
         rng: &mut dyn RngCore,
     ) -> Result<Vec<f64>, InputError> {
-        let (blocks, count) = if is_whole {
-            (&REPORTED[..], self.columns.len())
+        // The graph is far quicker than the interpreter, which is left only what it cannot do.
+        let (graph, nodes) = self.reported();
+        let mut evaluator = Evaluator::new(graph);
+        evaluator.log_density(point);
+        let count = if is_whole {
+            self.columns.len()
         } else {
-            (&REPORTED[..1], self.parameter_columns)
+            self.parameter_columns
         };
-        let mut machine = Machine::new(&self.tree, self.known.clone(), rng);
-        let mut row = Vec::with_capacity(count);
-        for &block in blocks {
-            let outcome = match block {
-                Block::Parameters => machine.read_parameters(&mut coordinates_of(point)),
-                // The density has held them to their constraints, to within its own rounding.
-                Block::TransformedParameters => machine.run(block),
-                _ => machine.run(block).and_then(|()| machine.validate(block)),
-            };
-            match outcome {
-                Ok(()) => {
-                    row.extend(column_values(&self.tree, &machine.frame, &[block]).map(number))
-                }
-                Err(failure) if failure.is_rejection => break,
+        let mut row = nodes
+            .iter()
+            .take(count)
+            .map(|&node| evaluator.prelude_values()[node])
+            .collect_vec();
+        if row.len() < count {
+            match self.generate(&row, rng) {
+                Ok(quantities) => row.extend(quantities),
+                Err(failure) if failure.is_rejection => row.resize(count, f64::NAN),
                 Err(failure) => return Err(self.place(failure)),
             }
         }
-        row.resize(count, f64::NAN);
         Ok(row)
+    }
+
+    /// The generated quantities, given the columns before them.
+    fn generate(&self, earlier: &[f64], rng: &mut dyn RngCore) -> Outcome<Vec<f64>> {
+        let mut machine = Machine::new(&self.tree, self.known.clone(), rng);
+        let mut earlier = earlier.iter();
+        for declaration in REPORTED[..2]
+            .iter()
+            .flat_map(|&block| self.tree.variables(block))
+        {
+            let layout = machine.unset(declaration)?;
+            let mut items = layout.items().to_vec();
+            layout
+                .column_major()
+                .zip(&mut earlier)
+                .for_each(|(at, &value)| items[at] = Real::datum(value));
+            machine.bind(
+                declaration.slot,
+                Value::new(declaration.kind, layout.sizes(), items),
+            );
+        }
+        machine.run(Block::GeneratedQuantities)?;
+        machine.validate(Block::GeneratedQuantities)?;
+        Ok(column_values(&self.tree, &machine.frame, &REPORTED[2..])
+            .map(number)
+            .collect())
     }
 
     /// The log density with all its constants, by running the program and not its graph. This is
@@ -155,7 +179,13 @@ impl Program {
     fn run_at(&self, point: &[f64]) -> Outcome<f64> {
         let mut rng = fixed_rng();
         let mut machine = Machine::new(&self.tree, self.known.clone(), &mut rng);
-        log_density(&mut machine, &mut coordinates_of(point)).map(number)
+        let mut coordinates = point.iter().map(|&x| Real::datum(x));
+        let mut free = |_: &Declaration| {
+            coordinates
+                .next()
+                .expect("a point has the density's dimension")
+        };
+        log_density(&mut machine, &mut free).map(number)
     }
 
     fn place(&self, failure: Failure) -> InputError {
@@ -179,17 +209,6 @@ fn fixed_rng() -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(0)
 }
 
-fn coordinates_of(point: &[f64]) -> impl FnMut(&Declaration) -> Real<'static> {
-    let mut coordinates = point.iter();
-    move |_| {
-        Real::datum(
-            *coordinates
-                .next()
-                .expect("a point has the density's dimension"),
-        )
-    }
-}
-
 fn number(known: Real) -> f64 {
     known.known().expect("nothing varies at a given point")
 }
@@ -208,11 +227,11 @@ fn log_density<'t>(
 fn column_names(machine: &mut Machine, tree: &Tree, block: Block) -> Outcome<Vec<String>> {
     let mut names = Vec::new();
     for declaration in tree.variables(block) {
-        let sizes = machine.sizes(declaration)?;
-        let layout = Value::from_fn(declaration.kind, &sizes, |_| Real::ZERO)
+        let layout = machine
+            .unset(declaration)
             .map_err(|failure| failure.at(declaration.span))?;
         let suffix = |at| {
-            subscript(&sizes, at)
+            subscript(layout.sizes(), at)
                 .iter()
                 .map(|index| format!(".{index}"))
                 .join("")

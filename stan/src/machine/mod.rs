@@ -80,7 +80,7 @@ impl<'a, 't> Machine<'a, 't> {
         }
     }
 
-    fn bind(&mut self, slot: usize, value: Value<'t>) {
+    pub fn bind(&mut self, slot: usize, value: Value<'t>) {
         self.frame[slot] = Variable {
             value,
             conditions: self.conditions.len(),

@@ -77,7 +77,7 @@ impl<'t> Machine<'_, 't> {
         Ok(Flow::Next)
     }
 
-    pub fn sizes(&mut self, declaration: &Declaration) -> Outcome<Vec<usize>> {
+    pub(super) fn sizes(&mut self, declaration: &Declaration) -> Outcome<Vec<usize>> {
         declaration
             .sizes
             .iter()
@@ -85,10 +85,15 @@ impl<'t> Machine<'_, 't> {
             .collect()
     }
 
-    fn declare(&mut self, declaration: &Declaration) -> Outcome<()> {
-        let unset = Value::from_fn(declaration.kind, &self.sizes(declaration)?, |_| {
+    /// What a variable holds before anything is assigned to it.
+    pub fn unset(&mut self, declaration: &Declaration) -> Outcome<Value<'t>> {
+        Value::from_fn(declaration.kind, &self.sizes(declaration)?, |_| {
             f64::NAN.into()
-        })?;
+        })
+    }
+
+    fn declare(&mut self, declaration: &Declaration) -> Outcome<()> {
+        let unset = self.unset(declaration)?;
         self.bind(declaration.slot, unset);
         declaration
             .initial

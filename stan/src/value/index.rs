@@ -106,20 +106,33 @@ impl Selection {
 
 impl Value<'_> {
     pub fn indexed(&self, picks: &[Pick]) -> Outcome<Self> {
+        if let Some(offset) = self.offset_of_number(picks) {
+            let kind = if self.kind().is_int() {
+                Kind::Int
+            } else {
+                Kind::Real
+            };
+            return Ok(Self::Scalar(kind, self.items()[offset]));
+        }
         let Selection {
             kind,
             sizes,
             offsets,
         } = Selection::new(self, picks)?;
-        let items = self.items();
-        Ok(match *sizes {
-            [] => Self::Scalar(kind, items[offsets[0]]),
-            _ => Self::new(
-                kind,
-                &sizes,
-                offsets.iter().map(|&offset| items[offset]).collect(),
-            ),
-        })
+        let items = offsets.iter().map(|&offset| self.items()[offset]);
+        Ok(Self::new(kind, &sizes, items.collect()))
+    }
+
+    /// The quick way to the commonest selection: one number, within bounds.
+    fn offset_of_number(&self, picks: &[Pick]) -> Option<usize> {
+        let sizes = Some(self.sizes()).filter(|sizes| sizes.len() == picks.len())?;
+        sizes
+            .iter()
+            .zip(picks)
+            .try_fold(0, |offset, (&size, pick)| match *pick {
+                Pick::One(index) => Some(offset * size + position(index, size).ok()?),
+                _ => None,
+            })
     }
 
     /// The offsets of its numbers with the first index running fastest, as Stan writes them.
