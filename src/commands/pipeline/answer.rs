@@ -133,8 +133,9 @@ impl Answer {
             .iter()
             .map(|draw| [0.0; SAMPLER_COLUMNS.len()].iter().chain(draw).format(","))
             .format("\n");
+        // CmdStanPy refuses a file that claims no warm-up.
         let text = format!(
-            "# model = bayesfab\n# method = sample (Default)\n#   sample\n#     num_samples = {}\n#     num_warmup = 0\n#     save_warmup = false\n#     thin = 1\n#     algorithm = fixed_param\n# id = 1\n# random\n#   seed = {}\n{names}\n{lines}\n# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n#                0 seconds (Total)\n# \n",
+            "# model = bayesfab\n# method = sample (Default)\n#   sample\n#     num_samples = {}\n#     num_warmup = 1\n#     save_warmup = false\n#     thin = 1\n#     algorithm = fixed_param\n# id = 1\n# random\n#   seed = {}\n{names}\n{lines}\n# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                0 seconds (Sampling)\n#                0 seconds (Total)\n# \n",
             draws.len(),
             self.seed
         );
