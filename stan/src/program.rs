@@ -1,6 +1,6 @@
 //! A Stan program with its data: its log density, and the values that it reports.
 
-use bayesfab_density::{Density, Evaluator, Node, Real, Trace};
+use bayesfab_density::{Data, Density, Evaluator, Node, Real, Trace};
 use bayesfab_model::InputError;
 use itertools::Itertools;
 use rand::{RngCore, SeedableRng};
@@ -81,9 +81,10 @@ impl Program {
             parameter_columns: columns[0].len(),
             columns: columns.concat(),
         };
-        // The graph leaves out one of Stan's checks, that a simplex sums to 1. Any point shows it.
+        // The graph leaves out one of Stan's checks, that a simplex sums to 1. Any point shows it,
+        // and shows which statement a missing value in the data has reached.
         match program.run_at(&vec![TRIAL_COORDINATE; trace.dimension()]) {
-            Err(failure) if !failure.is_rejection => Err(failure),
+            Err(failure) if !failure.is_rejection || has_nan(&program.density.data) => Err(failure),
             _ => Ok(program),
         }
     }
@@ -207,6 +208,14 @@ fn column_values<'t>(
 /// Random transformed data is part of the model, so it must not change with a run's seed.
 fn fixed_rng() -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(0)
+}
+
+fn has_nan(data: &Data) -> bool {
+    let in_columns = data.loops.iter().flat_map(|rows| &rows.columns).flatten();
+    data.constants
+        .iter()
+        .chain(in_columns)
+        .any(|value| value.is_nan())
 }
 
 fn number(known: Real) -> f64 {

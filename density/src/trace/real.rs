@@ -213,9 +213,12 @@ impl<'t> Real<'t> {
     /// What this is where `test` is above zero, and what it is elsewhere.
     pub fn cases(self, test: Self) -> (Self, Self) {
         // A comparison has been selected on directly, perhaps with its arms swapped.
-        let (test, swapped) = match test.select(Self::ONE, Self::ZERO).choice() {
-            Some([inner, above, _]) => (inner, above.is(0.0)),
-            None => return (self, self),
+        let truth = test.select(Self::ONE, Self::ZERO).choice();
+        let (test, swapped) = match truth {
+            Some([inner, above, otherwise]) if above.known() != otherwise.known() => {
+                (inner, above.known() == Some(0.0))
+            }
+            _ => return (self, self),
         };
         match self.choice() {
             Some([found, a, b]) if found.is_same(test) && swapped => (b, a),

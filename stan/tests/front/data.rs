@@ -44,6 +44,16 @@ fn an_empty_variable_may_be_left_out() {
 }
 
 #[test]
+fn a_missing_predictor_is_refused_where_it_is_used() {
+    let text = "data { vector[2] x; } parameters { real b; } model { 1 ~ normal(b * x, 1); }";
+    let message = refusal(text, r#"{"x": [1, NaN]}"#);
+    assert!(
+        message.contains("element 2 of the location of `normal` is NaN"),
+        "{message}"
+    );
+}
+
+#[test]
 fn each_mistake_names_the_variable_and_the_value() {
     let mistakes = [
         r#"{"N": 1, "M": [[1, 2]]}"#,

@@ -105,6 +105,17 @@ fn other_sums_over_the_rows_become_one_loop() {
 }
 
 #[test]
+fn a_test_of_both_parameters_and_data_keeps_what_an_earlier_one_assigned() {
+    let model = "for (n in 1:N) {
+        real m = 0;
+        if (x[n] > a) m = b;
+        if (x[n] > a && bits[n]) m = p;
+        y[n] ~ cauchy(m, 1);
+    }";
+    assert!(density_for(model, 40, 1).cost() > 40);
+}
+
+#[test]
 fn repeated_rows_become_counts() {
     assert_eq!(
         loops("bits ~ bernoulli_logit(a + s * z[group]);"),
