@@ -74,17 +74,16 @@ impl Builtin {
     }
 
     /// Whether the result is made of ints, given which arguments are.
-    pub fn gives_int(self, ints: &[bool]) -> bool {
+    pub fn gives_int(self, mut ints: impl Iterator<Item = bool>) -> bool {
         match self.result {
             Typing::Never => false,
             Typing::Always => true,
-            Typing::IfFirstIs => ints.first() == Some(&true),
-            Typing::IfAllAre => ints.iter().all(|&is_int| is_int),
+            Typing::IfFirstIs => ints.next() == Some(true),
+            Typing::IfAllAre => ints.all(|is_int| is_int),
         }
     }
 
-    /// `is_int` is what [`Self::gives_int`] said of this call.
-    pub fn call<'t>(self, name: &str, arguments: &[Value<'t>], is_int: bool) -> Outcome<Value<'t>> {
+    pub fn call<'t>(self, name: &str, arguments: &[Value<'t>]) -> Outcome<Value<'t>> {
         let each = |function: &dyn Fn(Real<'t>) -> Outcome<Real<'t>>| {
             let x = &arguments[0];
             x.like(x.kind(), |at| function(x.broadcast(at)))
@@ -102,6 +101,7 @@ impl Builtin {
             Body::Binary(function) => arguments[0].zip(&arguments[1], |x, y| Ok(function(x, y)))?,
             Body::General(_, _, function) => function(arguments)?,
         };
+        let is_int = self.gives_int(arguments.iter().map(|argument| argument.kind().is_int()));
         match result.kind() {
             Kind::Real if is_int => result.like(Kind::Int, |at| Ok(result.broadcast(at))),
             _ if is_int => Ok(result),

@@ -27,15 +27,10 @@ impl Type {
 }
 
 impl<'t> Machine<'_, 't> {
-    pub(super) fn call(
-        &mut self,
-        callee: &Callee,
-        arguments: &[Expression],
-        is_int: bool,
-    ) -> Outcome<Value<'t>> {
+    pub(super) fn call(&mut self, callee: &Callee, arguments: &[Expression]) -> Outcome<Value<'t>> {
         let arguments = self.evaluate_all(arguments)?;
         match *callee {
-            Callee::Builtin(ref name, builtin) => builtin.call(name, &arguments, is_int),
+            Callee::Builtin(ref name, builtin) => builtin.call(name, &arguments),
             Callee::Distribution(distribution, form) => {
                 self.distribution(distribution, form, &arguments)
             }

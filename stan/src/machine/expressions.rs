@@ -75,7 +75,7 @@ impl<'t> Machine<'_, 't> {
                     chosen.promoted()
                 })
             }
-            Term::Call(callee, arguments) => self.call(callee, arguments, expression.is_int),
+            Term::Call(callee, arguments) => self.call(callee, arguments),
             Term::Indexed(base, brackets) => self.index(base, brackets),
             Term::Array(items) => self.array(items, expression.is_int),
             Term::Row(items) => self.row(items),

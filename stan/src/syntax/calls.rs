@@ -112,8 +112,8 @@ impl Parser<'_> {
         let (fits, is_int) = match &callee {
             Callee::User { name, .. } => (true, self.functions[*name].1),
             Callee::Builtin(_, builtin) => {
-                let ints: Vec<bool> = arguments.iter().map(|argument| argument.is_int).collect();
-                (builtin.takes(count), builtin.gives_int(&ints))
+                let ints = arguments.iter().map(|argument| argument.is_int);
+                (builtin.takes(count), builtin.gives_int(ints))
             }
             Callee::Distribution(distribution, form) => {
                 let is_draw = *form == Form::Draw;

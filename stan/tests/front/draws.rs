@@ -73,6 +73,18 @@ fn a_rate_taken_for_a_scale_is_noticed() {
 }
 
 #[test]
+fn an_overload_for_ints_does_not_turn_reals_into_ints() {
+    let text = "functions { int same(int k) { return k; } real same(real y) { return y; } }
+        parameters { real x; } generated quantities { real half = abs(same(x)) / 2; }";
+    assert_eq!(
+        compile(text, "{}")
+            .constrain(&[3.0], true, &mut rng())
+            .unwrap(),
+        [3.0, 1.5]
+    );
+}
+
+#[test]
 fn generated_quantities_that_reject_a_draw_are_nan() {
     let program = compile(
         "parameters { real x; } generated quantities { real y = normal_rng(0, x); }",
