@@ -114,6 +114,14 @@ impl<'t> Real<'t> {
         }
     }
 
+    /// This as a known factor, which may be 1, times the rest.
+    pub fn factored(self) -> (Self, Self) {
+        match self.parts(Binary::Multiply) {
+            Some((factor, rest) | (rest, factor)) if factor.known().is_some() => (factor, rest),
+            _ => (Self::ONE, self),
+        }
+    }
+
     /// The `x` for which this is `x * x`.
     pub(crate) fn squared(self) -> Option<Self> {
         let (a, b) = self.parts(Binary::Multiply)?;
@@ -205,9 +213,12 @@ impl<'t> Real<'t> {
     /// What this is where `test` is above zero, and what it is elsewhere.
     pub fn cases(self, test: Self) -> (Self, Self) {
         // A comparison has been selected on directly, perhaps with its arms swapped.
-        let (test, swapped) = match test.select(Self::ONE, Self::ZERO).choice() {
-            Some([inner, above, _]) => (inner, above.is(0.0)),
-            None => return (self, self),
+        let truth = test.select(Self::ONE, Self::ZERO).choice();
+        let (test, swapped) = match truth {
+            Some([inner, above, otherwise]) if above.known() != otherwise.known() => {
+                (inner, above.known() == Some(0.0))
+            }
+            _ => return (self, self),
         };
         match self.choice() {
             Some([found, a, b]) if found.is_same(test) && swapped => (b, a),
