@@ -124,7 +124,7 @@ impl Device {
             (Series::Ecp5, Some(7)) => (Family::Ecp5, 1.12, 254e6),
             (Series::Ecp5, _) => (Family::Ecp5, 1.0, 212e6),
             (Series::Ice40UltraPlus, _) => (Family::Ice40, 0.3, 275e6),
-            (Series::Ice40Hx, _) => (Family::Ice40, 0.7, 275e6),
+            (Series::Ice40Hx, _) => (Family::Ice40, 0.67, 275e6),
             (Series::Ice40Lp, _) => (Family::Ice40, 0.48, 275e6),
         };
         let Array(luts, block_rams, multipliers) = self.array;

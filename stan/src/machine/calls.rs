@@ -28,7 +28,7 @@ impl Type {
 
 impl<'t> Machine<'_, 't> {
     pub(super) fn call(&mut self, callee: &Callee, arguments: &[Expression]) -> Outcome<Value<'t>> {
-        let arguments = self.evaluate_all(arguments)?;
+        let arguments = self.with_constants(|machine| machine.evaluate_all(arguments))?;
         match *callee {
             Callee::Builtin(ref name, builtin) => builtin.call(name, &arguments),
             Callee::Distribution(distribution, form) => {
@@ -48,13 +48,31 @@ impl<'t> Machine<'_, 't> {
         }
     }
 
+    /// Refuses a value that lacks its constants, since `run` may do more than add it to the target.
+    pub(super) fn with_constants<T>(
+        &mut self,
+        run: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let before = take(&mut self.has_dropped);
+        let result = run(self);
+        match replace(&mut self.has_dropped, before) {
+            true => Err(constants_matter("as an argument or in a variable")),
+            false => result,
+        }
+    }
+
     fn distribution(
         &mut self,
         distribution: &Distribution,
         form: Form,
         arguments: &[Value<'t>],
     ) -> Outcome<Value<'t>> {
-        let mut tally = Tally::new(form == Form::Unnormalised && self.drops_constants);
+        let drops = form == Form::Unnormalised && self.drops_constants;
+        if drops && !(self.conditions.is_empty() && self.has_returned.known().is_some()) {
+            return Err(constants_matter("under a test of parameters"));
+        }
+        self.has_dropped |= drops;
+        let mut tally = Tally::new(drops);
         match form {
             Form::Draw => return distribution.draw(arguments, self.rng),
             Form::Normalised | Form::Unnormalised => {
@@ -147,6 +165,14 @@ impl<'t> Machine<'_, 't> {
             )),
         }
     }
+}
+
+/// The posterior would hang on just which constants are left out, and those are not always Stan's.
+fn constants_matter(place: &str) -> Failure {
+    Failure::new(
+        format!("leaving out a density's constants {place} is not supported"),
+        "use `target +=` with the `_lpdf` or `_lpmf` form",
+    )
 }
 
 /// The definition that takes these arguments with the fewest promotions, and the arguments for it.

@@ -38,6 +38,8 @@ pub(crate) struct Machine<'a, 't> {
     pub target: Real<'t>,
     /// Whether `~` and `_lupdf` may leave out constant terms.
     pub drops_constants: bool,
+    /// Whether the expression in hand holds a density that has left out its constants.
+    has_dropped: bool,
     /// The enclosing branches that depend on parameters, outermost first.
     conditions: Vec<Condition<'t>>,
     /// Each `return` that the current call has reached, with the conditions around it.
@@ -72,6 +74,7 @@ impl<'a, 't> Machine<'a, 't> {
             frame,
             target: Real::ZERO,
             drops_constants: false,
+            has_dropped: false,
             conditions: Vec::new(),
             returns: Vec::new(),
             has_returned: Real::ZERO,

@@ -28,14 +28,18 @@ impl<'t> Machine<'_, 't> {
 
     fn act(&mut self, action: &Action) -> Outcome<Flow> {
         match action {
-            Action::Declare(declaration) => self.declare(declaration)?,
+            Action::Declare(declaration) => {
+                self.with_constants(|machine| machine.declare(declaration))?
+            }
             Action::Assign {
                 slot,
                 indices,
                 value,
-            } => self.assign(*slot, indices, value)?,
+            } => self.with_constants(|machine| machine.assign(*slot, indices, value))?,
             Action::Increment(terms) => {
+                let before = self.has_dropped;
                 let total = self.evaluate(terms)?.items().iter().copied().sum();
+                self.has_dropped = before;
                 self.increment(with_room(total)?)?;
             }
             Action::Truncate(truncation) => self.truncate(truncation)?,

@@ -22,6 +22,9 @@ fn each_refusal_shows_its_line_cause_and_remedy() {
         "real unset; x ~ normal(unset, 1);",
         "5 ~ binomial(3, inv_logit(x));",
         "1 ~ categorical(exp(v));",
+        "if (x > 0) x ~ normal(0, 1); else x ~ cauchy(0, 1);",
+        "target += log_mix(0.5, normal_lupdf(x | 0, 1), cauchy_lupdf(x | 0, 1));",
+        "real part = normal_lupdf(x | 0, 1);",
     ];
     let explain = |line| {
         refusal(
