@@ -63,7 +63,7 @@ impl<'a> Driver<'a> {
         let elapsed = self.started.elapsed();
         let needed = elapsed.as_secs_f64() * cycles / self.work.cycles as f64;
         self.cycle_limit.is_none()
-            && elapsed > self.time_limit / 20
+            && elapsed > self.time_limit / 4
             && elapsed.as_secs_f64() + needed > self.time_limit.as_secs_f64()
     }
 

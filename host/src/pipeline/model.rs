@@ -11,6 +11,8 @@ use bayesfab_pipeline::{
 use bayesfab_stan::Program;
 use itertools::{Itertools, iproduct};
 
+/// Without sums on the chip the link sets the pace, so a design must be much faster to do without.
+const WITHOUT_MOMENTS: f64 = 0.4;
 /// Below this share of effective draws, chains that thin on the chip do better than weights.
 pub(super) const LEAST_EFFICIENCY: f64 = 0.02;
 
@@ -162,7 +164,7 @@ impl Model {
                     .chain(has_moments.then_some(&moments));
                 let needs = Needs::of(kernel.format, [&weighted].into_iter().chain(extras));
                 let worth = if has_chains { 1.0 } else { without_chains }
-                    * if has_moments { 1.0 } else { 0.7 };
+                    * if has_moments { 1.0 } else { WITHOUT_MOMENTS };
                 offers.push(Offer {
                     needs,
                     worth,
@@ -237,11 +239,9 @@ pub(super) fn local_factor(kernel: &Kernel, stretch: f64) -> Vec<Vec<f64>> {
         .max_by(|a, b| a.weight.total_cmp(&b.weight))
         .expect("a proposal has a component");
     let scale = stretch * 2.38 / (kernel.origin().len() as f64).sqrt();
-    heaviest
-        .factor
-        .iter()
-        .map(|row| row.iter().map(|entry| scale * entry).collect())
-        .collect()
+    let mut steps = heaviest.clone();
+    steps.widen(scale);
+    steps.factor
 }
 
 fn shortcoming(error: f64) -> String {

@@ -31,6 +31,7 @@ const DOFS: [usize; 4] = [4, 8, 14, 30];
 /// A pilot with a larger share of effective draws can be refined as it is.
 const USABLE: f64 = 0.1;
 const MOST_SPLITS: usize = 3;
+const MOST_WIDENINGS: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fit {
@@ -86,28 +87,46 @@ pub fn fit(density: &Density) -> Result<Fit, Trouble> {
     } else {
         peaks
     });
-    let mut pilot = fitter.pilot(&laplace);
-    let mut start = laplace;
-    let mut chain_draws = None;
-    if pilot.efficiency() < USABLE
+    let (mut pilot, mut start, mut chain_draws) = (fitter.pilot(&laplace), laplace, None);
+    // A covariance from fewer effective draws than this would cost more than it gains.
+    let teaches =
+        |pilot: &Pilot| pilot.cloud.effective_size() > (2 * dimension * (dimension + 10)) as f64;
+    if (pilot.efficiency() < USABLE || !teaches(&pilot))
         && let Some((proposal, cloud)) = fitter.by_hamiltonian(&survey, &start)
     {
         let other = fitter.pilot(&proposal);
-        if other.efficiency() > pilot.efficiency() / 2.0 || pilot.cloud.effective_size() < 20.0 {
-            (start, pilot, chain_draws) = (proposal, other, Some(cloud));
+        if other.efficiency() > pilot.efficiency() || pilot.cloud.effective_size() < 20.0 {
+            (start, pilot) = (proposal, other);
         }
+        chain_draws = Some(cloud);
     }
-    // Where weights are too uneven to learn from, the chains' draws teach instead.
-    let teaches = |pilot: &Pilot| pilot.cloud.effective_size() > 20.0 * dimension as f64;
     if teaches(&pilot)
         && let Some(better) = pilot.cloud.improve(start.clone(), 4)
     {
         (pilot, start) = (fitter.pilot(&better), better);
     }
-    let teacher = chain_draws
-        .filter(|cloud| cloud.effective_size() > 4.0 * pilot.cloud.effective_size())
-        .unwrap_or(pilot.cloud);
-    Ok(fitter.choose(start, &teacher))
+    let teacher =
+        chain_draws.filter(|cloud| cloud.effective_size() > 2.0 * pilot.cloud.effective_size());
+    let mut best = fitter.choose(start, &teacher.unwrap_or(pilot.cloud));
+
+    // A long or bent tail comes into view a piece at a time.
+    for _ in 0..MOST_WIDENINGS {
+        let mut wider = Proposal {
+            dof: PILOT_DOF,
+            ..best.proposal.clone()
+        };
+        wider
+            .components
+            .iter_mut()
+            .for_each(|component| component.widen(1.0 + 1.5 / dimension as f64));
+        let pilot = fitter.pilot(&wider);
+        let efficiency = pilot.efficiency_of(&best.proposal);
+        if efficiency > 0.7 * best.efficiency && efficiency > 2.0 * USABLE || !teaches(&pilot) {
+            break;
+        }
+        best = fitter.choose(wider, &pilot.cloud);
+    }
+    Ok(best)
 }
 
 /// Every mode gets some weight, in case its mass is misjudged.
@@ -269,14 +288,15 @@ impl Fitter<'_> {
                 / (self.cost / 3 + 6 * dimension + proposal.dof + entries + weighing) as f64
         };
         let best_tails = |shape: &Proposal| {
-            let fitted = DOFS.iter().filter_map(|&dof| {
-                teacher.improve(
-                    Proposal {
-                        dof,
-                        ..shape.clone()
-                    },
-                    2,
-                )
+            let fitted = DOFS.iter().flat_map(|&dof| {
+                let unfitted = Proposal {
+                    dof,
+                    ..shape.clone()
+                };
+                teacher
+                    .improve(unfitted.clone(), 2)
+                    .into_iter()
+                    .chain([unfitted])
             });
             let variants = fitted
                 .cartesian_product([0.0, 4.0 * noise])
@@ -284,11 +304,7 @@ impl Fitter<'_> {
                 .map(|((mut proposal, least), widening)| {
                     for component in &mut proposal.components {
                         component.factor = thinned(&component.factor, least);
-                        component
-                            .factor
-                            .iter_mut()
-                            .flatten()
-                            .for_each(|entry| *entry *= widening);
+                        component.widen(widening);
                     }
                     (merit(&proposal), proposal)
                 });

@@ -23,6 +23,13 @@ pub struct Component {
 }
 
 impl Component {
+    pub fn widen(&mut self, by: f64) {
+        self.factor
+            .iter_mut()
+            .flatten()
+            .for_each(|entry| *entry *= by);
+    }
+
     /// The squared distance from the centre, in the component's own scale.
     pub fn distance(&self, point: &[f64]) -> f64 {
         let standard = solve(&self.factor, &along(point, &self.centre, -1.0));
