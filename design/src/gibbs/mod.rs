@@ -1,0 +1,55 @@
+//! The Gibbs fabric, in either of its layouts. `docs/fields.md` describes them.
+
+mod flat;
+mod lanes;
+pub mod noise;
+
+use bayesfab_model::Field;
+use serde::{Deserialize, Serialize};
+
+pub use flat::{Cell, Flat};
+pub use lanes::{Instruction, Lanes, Op, Rung};
+
+use crate::bus;
+
+/// The sum of the bits in [`mode`].
+pub const MODE: u32 = bus::SCALE;
+
+pub mod mode {
+    /// Draw every variable without regard to the others, which disperses the chains.
+    pub const SCATTER: u32 = 1 << 0;
+    /// Keep each lane's best state, and count that in place of its current one.
+    pub const SEEK: u32 = 1 << 1;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    Lanes(Lanes),
+    Flat(Flat),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GibbsDesign {
+    pub field: Field,
+    pub layout: Layout,
+    /// What `run` does unless it is told otherwise.
+    pub temperatures: Option<usize>,
+    pub seeks_best: bool,
+}
+
+impl GibbsDesign {
+    /// What the chip answers at [`bus::HASH`]. Lanes are loaded with their model, so it plays no part.
+    pub fn hash(&self) -> u32 {
+        let json = serde_json::to_string(&self.layout);
+        crate::hash_of(&json.expect("a design has no maps to fail on"))
+    }
+
+    /// How many chains the chip holds.
+    pub fn chains(&self) -> usize {
+        match &self.layout {
+            Layout::Lanes(lanes) => lanes.count,
+            Layout::Flat(flat) => flat.copies * flat.slots(),
+        }
+    }
+}
