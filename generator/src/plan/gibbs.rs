@@ -1,0 +1,123 @@
+//! Plans a Gibbs fabric: the layout, and how many chains fit.
+
+use bayesfab_design::gibbs::{Flat, GibbsDesign, Lanes, Layout};
+use bayesfab_gibbs::{Program, flatten};
+use bayesfab_hdl::{Area, Target};
+use bayesfab_model::{Evidence, Field, InputError};
+
+use super::budget::{self, Budget, Room, Shortage};
+use super::{Fill, Plan, Platform, roomier_board};
+use crate::rtl;
+
+/// Enough for the ladder of a field of some hundreds of variables, so the default fill has them.
+const USUAL_LANES: usize = 32;
+const MAX_LANES: usize = 256;
+/// What one block RAM can address.
+const MAX_ADDRESS_BITS: usize = 14;
+const MAX_PROGRAM_WORDS: usize = 1 << 17;
+/// A flat cell takes at least this many LUTs, which rules out large graphs without elaborating them.
+const MIN_CELL_LUTS: usize = 32;
+/// The clock that each layout reaches, as a share of the ancestral fabric's.
+const LANES_SPEED: f64 = 0.7;
+const FLAT_SPEED: f64 = 0.85;
+
+/// What is asked of a Gibbs fabric.
+#[derive(Clone, Copy)]
+pub struct FieldGoal {
+    pub fill: Fill,
+    pub temperatures: Option<usize>,
+    pub seeks_best: bool,
+}
+
+/// Plans a design that takes any evidence or, if that is too large, at least this evidence.
+pub fn plan_field(
+    field: Field,
+    evidence: &Evidence,
+    platform: &Platform,
+    goal: FieldGoal,
+) -> Result<Plan<GibbsDesign>, InputError> {
+    let given = Program::compile(&field.reduce(evidence)?, goal.seeks_best)?.needs();
+    let whole = field.reduce(&Evidence::none(&field.names))?;
+    let general = Program::compile(&whole, goal.seeks_best).map_or(given, |program| program.needs());
+    let general = Lanes {
+        program_words: general.program_words.max(given.program_words),
+        ..general
+    };
+    let is_plain = goal.temperatures == Some(1) && !goal.seeks_best;
+    let flat = is_plain.then(|| flatten(&whole)).flatten();
+    let fit = |platform: &Platform| match flat.as_ref().and_then(|flat| fit_flat(flat, platform, goal.fill)) {
+        Some(layout) => Ok(layout),
+        None => fit_lanes(general, platform, goal).or_else(|_| fit_lanes(given, platform, goal)),
+    };
+    let layout = fit(platform).map_err(|shortage| {
+        let board = roomier_board(platform, |board| fit(board).is_ok());
+        InputError::new(format!("the model does not fit the {platform}: {shortage}.\nhelp: {board}."))
+    })?;
+    let area = area(&layout, platform.target());
+    let cells = budget::cells(platform.target(), area);
+    let speed = match layout {
+        Layout::Lanes(_) => LANES_SPEED,
+        Layout::Flat(_) => FLAT_SPEED,
+    };
+    Ok(Plan {
+        clock: platform.clock_within(speed * budget::expected_hz(&platform.chip(), cells)),
+        cells,
+        block_rams: area.block_rams,
+        design: GibbsDesign {
+            field,
+            layout,
+            temperatures: goal.temperatures,
+            seeks_best: goal.seeks_best,
+        },
+    })
+}
+
+fn area(layout: &Layout, target: Target) -> Area {
+    rtl::gibbs::sampler(layout, target, 0).area() + budget::shell(0)
+}
+
+/// The greatest count from `least` to `most` that fits, or else `least`.
+fn most_that_fit(least: usize, most: usize, fits: impl Fn(usize) -> bool) -> usize {
+    let counts: Vec<_> = (least + 1..=most).collect();
+    least + counts.partition_point(|&count| fits(count))
+}
+
+fn fit_flat(flat: &Flat, platform: &Platform, fill: Fill) -> Option<Layout> {
+    let budget = Budget::new(platform, fill);
+    let layout = |copies| Layout::Flat(Flat { copies, ..flat.clone() });
+    let fits = |room: Room, copies| budget.shortage(room, area(&layout(copies), budget.target)).is_none();
+    let most = budget.limit.cells / (MIN_CELL_LUTS * flat.cells.len());
+    (most > 0 && fits(budget.limit, 1))
+        .then(|| layout(most_that_fit(1, most.min(MAX_LANES), |copies| fits(budget.wanted, copies))))
+}
+
+fn fit_lanes(needs: Lanes, platform: &Platform, goal: FieldGoal) -> Result<Layout, Shortage> {
+    let limits = [
+        ("instructions", needs.program_words, MAX_PROGRAM_WORDS),
+        ("places for variables", 1 << needs.variable_bits, 1 << MAX_ADDRESS_BITS),
+        ("counters", 1 << needs.counter_bits, 1 << MAX_ADDRESS_BITS),
+        ("lanes", goal.temperatures.unwrap_or(1), MAX_LANES),
+    ];
+    if let Some((what, needed, available)) = limits.into_iter().find(|limit| limit.1 > limit.2) {
+        return Err(Shortage::Units { what, needed, available });
+    }
+    let (budget, chip) = (Budget::new(platform, goal.fill), platform.chip());
+    let layout = |count| Layout::Lanes(Lanes { count, ..needs });
+    let shortage = |room: Room, count| {
+        let area = area(&layout(count), budget.target);
+        let (needed, available) = (area.multipliers, chip.multipliers as usize);
+        let what = "multipliers";
+        budget.shortage(room, area).or((needed > available).then_some(Shortage::Units { what, needed, available }))
+    };
+    let least = goal.temperatures.unwrap_or(1);
+    if let Some(shortage) = shortage(budget.limit, least) {
+        return Err(shortage);
+    }
+    let (room, most) = match goal.fill {
+        Fill::Quick => (Budget::new(platform, Fill::Max).wanted, USUAL_LANES),
+        _ => (budget.wanted, MAX_LANES),
+    };
+    // Lanes come in whole ladders.
+    let ladders = most_that_fit(1, most / least, |ladders| shortage(room, ladders * least).is_none());
+    Ok(layout(ladders * least))
+}

@@ -1,0 +1,156 @@
+//! Batches on a device. Each starts its chains afresh from its own seed, so batches are independent.
+
+use anyhow::Result;
+use bayesfab_design::bus::{Read, Write};
+use bayesfab_design::gibbs::{Flat, Lanes, Layout, MODE, Rung, mode};
+
+use super::Query;
+use super::ladder::Ladder;
+use super::query::table;
+use crate::{Device, Job, Session, entropy};
+
+/// A batch warms up for one round in this many of those that it counts.
+pub(super) const COUNTED_PER_WARM_UP: u64 = 3;
+
+/// What the device has done.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    pub runs: usize,
+    pub cycles: u64,
+    pub updates: u64,
+}
+
+pub(super) struct Driver<'a, D> {
+    pub query: &'a Query<'a>,
+    pub work: Work,
+    session: &'a mut Session<D>,
+    seed: u64,
+    starts: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Batch {
+    /// In the order of the query's counters.
+    pub counts: Vec<u64>,
+    /// For each lane, its swaps or round trips.
+    pub tallies: Vec<u64>,
+    /// For each lane, its last or best log-weight, in the lanes' units.
+    pub records: Vec<i32>,
+}
+
+/// A stretch of a batch, with its settings.
+pub(super) struct Stage {
+    pub setting: Write,
+    pub mode: u32,
+    pub rounds: u64,
+    /// Whether the device's counts and reports are fetched.
+    pub is_read: bool,
+}
+
+impl Stage {
+    pub fn of_lanes(rungs: &[Rung], mode: u32, rounds: u64) -> Self {
+        Self {
+            setting: table(Lanes::RUNGS, Lanes::TEMPERATURE_BITS + 1, Rung::words(rungs)),
+            mode,
+            rounds,
+            is_read: false,
+        }
+    }
+
+    pub fn read(self) -> Self {
+        Self { is_read: true, ..self }
+    }
+}
+
+impl<'a, D: Device> Driver<'a, D> {
+    pub fn new(session: &'a mut Session<D>, query: &'a Query<'a>, seed: u64) -> Self {
+        Self {
+            query,
+            work: Work::default(),
+            session,
+            seed,
+            starts: 0,
+        }
+    }
+
+    /// Disperses the chains, warms them up, and counts for `rounds`.
+    pub fn sample(&mut self, ladder: &Ladder, rounds: u64) -> Result<Batch> {
+        let (query, rungs) = (self.query, ladder.rungs(self.query));
+        // A flat layout has no hot chains to find a missed mode, so some batches start in unison.
+        let unison = [None, Some(0), None, Some(1)][self.starts as usize % 4];
+        let stage = |mode, rounds| match query.scale {
+            Some(_) => Stage::of_lanes(&rungs, mode, rounds),
+            None => Stage {
+                setting: query.clamps(unison.filter(|_| mode == mode::SCATTER)),
+                mode,
+                rounds,
+                is_read: false,
+            },
+        };
+        let warm_up = rounds.div_ceil(COUNTED_PER_WARM_UP);
+        let stages = [stage(mode::SCATTER, 1), stage(0, warm_up), stage(0, rounds).read()];
+        Ok(self.start(&stages, |_| None)?.0)
+    }
+
+    /// Runs the stages from a fresh seed. Gives what they read, and what any `last` stage then reads.
+    pub fn start(&mut self, stages: &[Stage], last: impl Fn(&Batch) -> Option<Stage>) -> Result<(Batch, Batch)> {
+        let query = self.query;
+        let seed = entropy::expand(self.seed, self.starts, query.seed_bytes);
+        self.starts += 1;
+        let (batches, work) = self.session.despite_resets(|session| {
+            let (mut batches, mut work) = (<(Batch, Batch)>::default(), self.work);
+            let mut seed = Some(&seed[..]);
+            for stage in stages {
+                perform(session, query, stage, seed.take(), &mut batches.0, &mut work)?;
+            }
+            if let Some(stage) = last(&batches.0) {
+                perform(session, query, &stage, None, &mut batches.1, &mut work)?;
+            }
+            Ok((batches, work))
+        })?;
+        self.work = work;
+        Ok(batches)
+    }
+}
+
+fn perform<D: Device>(
+    session: &mut Session<D>,
+    query: &Query,
+    stage: &Stage,
+    mut seed: Option<&[u8]>,
+    batch: &mut Batch,
+    work: &mut Work,
+) -> Result<()> {
+    let setup = [&query.setup[..], &[stage.setting.clone(), Write::word(MODE, stage.mode)]].concat();
+    let counters = if stage.is_read { &query.counters[..] } else { &[] };
+    let (lanes, sweeps) = match &query.design.layout {
+        Layout::Lanes(lanes) => (lanes.count, lanes.count),
+        Layout::Flat(flat) => (0, flat.copies * Flat::ROUND_TURNS * Flat::TURNS),
+    };
+    for done in (0..stage.rounds).step_by(query.max_rounds as usize) {
+        let rounds = query.max_rounds.min(stage.rounds - done);
+        let outcome = session.run_once(Job {
+            setup: &setup,
+            seed: seed.take(),
+            cycles: (rounds * query.round_cycles) as u32,
+            words: counters.last().map_or(0, |&(.., place)| place + 1),
+        })?;
+        work.runs += 1;
+        work.cycles += u64::from(outcome.cycles);
+        if stage.mode & mode::SCATTER == 0 {
+            work.updates += rounds * (sweeps * query.reduced.free().count()) as u64;
+        }
+        accumulate(&mut batch.counts, counters.iter().map(|&(.., place)| outcome.words[place]));
+        if stage.is_read && lanes > 0 {
+            let reports = session.exchange(&[], 0, Read::words(Lanes::REPORTS, 2 * lanes))?;
+            accumulate(&mut batch.tallies, reports.chunks(2).map(|report| report[0]));
+            batch.records = reports.chunks(2).map(|report| report[1] as i32).collect();
+        }
+    }
+    Ok(())
+}
+
+fn accumulate(totals: &mut Vec<u64>, counts: impl ExactSizeIterator<Item = u32>) {
+    totals.resize(totals.len().max(counts.len()), 0);
+    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += u64::from(count));
+}

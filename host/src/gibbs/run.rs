@@ -1,0 +1,199 @@
+//! Sampling to a tolerance: a pilot chooses the ladder, batches grow until chains forget their
+//! starts, and then more are added until the errors are small enough.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use bayesfab_model::error::quoted;
+
+use super::driver::{COUNTED_PER_WARM_UP, Driver};
+use super::estimate::Series;
+use super::ladder::Ladder;
+use super::{Best, Estimate, Query, Work};
+use crate::{Device, Session};
+
+/// Below this, the steps of the chip's noise would use up the tolerance.
+pub const MIN_TOLERANCE: f64 = 0.002;
+
+const MAX_RUNGS: usize = 64;
+/// The ladder of a run of a set number of cycles, which has no pilot.
+const UNTUNED_RUNGS: usize = 16;
+const TUNING_ROUNDS: [u64; 3] = [256, 512, 1024];
+const FIRST_ROUNDS: u64 = 512;
+/// The batches before mixing is judged, and before errors are.
+const FEW_BATCHES: usize = 6;
+const ENOUGH_BATCHES: usize = 16;
+/// The effective samples that each chain must give in a batch. The warm-up then lasts at least
+/// eight of its autocorrelation times.
+const MIN_MIXING: f64 = 12.0;
+/// The round trips that the average chain must make in a batch.
+const MIN_TRIPS: f64 = 4.0;
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub tolerance: f64,
+    pub temperatures: Option<usize>,
+    pub cycles: Option<u64>,
+    pub time_limit: Duration,
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub work: Work,
+    pub temperatures: usize,
+    pub round_trips: u64,
+    pub estimate: Option<Estimate>,
+    pub best: Option<Best>,
+    /// Why the answer cannot be trusted, and what to try.
+    pub doubt: Option<String>,
+}
+
+/// `progress` sees the answer so far after each batch.
+pub fn run<D: Device>(
+    session: &mut Session<D>,
+    query: &Query,
+    request: Request,
+    progress: &mut dyn FnMut(&Run),
+) -> Result<Run> {
+    let (driver, began) = (&mut Driver::new(session, query, request.seed), Instant::now());
+    let most_rungs = query.scale.map_or(1, |_| query.design.chains().min(MAX_RUNGS));
+    if let Some(cycles) = request.cycles {
+        let rungs = request.temperatures.unwrap_or(most_rungs.min(UNTUNED_RUNGS));
+        let series = spend(driver, Ladder::geometric(query, rungs), cycles)?;
+        return Ok(report(driver, &series, request));
+    }
+    let ladder = match request.temperatures {
+        Some(rungs) => tune(driver, rungs, |_| rungs)?,
+        None => choose_ladder(driver, most_rungs)?,
+    };
+    let (mut series, mut latest) = (Series::new(ladder, FIRST_ROUNDS), None::<Run>);
+    loop {
+        let batch_began = Instant::now();
+        series.batches.push(driver.sample(&series.ladder, series.rounds)?);
+        let (count, run) = (series.batches.len(), report(driver, &series, request));
+        let mixing = run.estimate.as_ref().map_or(0.0, |estimate| estimate.mixing);
+        // A longer series replaces a shorter one once it has errors of its own.
+        let run = match latest.take() {
+            Some(earlier) if count < FEW_BATCHES => Run { work: run.work, ..earlier },
+            _ => run,
+        };
+        progress(&run);
+        let is_hopeless = count >= ENOUGH_BATCHES && flaw(query, request).is_some();
+        let trips = trips_each(query, &series);
+        let growth = match count {
+            FEW_BATCHES.. => (MIN_TRIPS / trips).max(MIN_MIXING / mixing),
+            // Round trips are many, so one batch is enough to judge them.
+            _ => MIN_TRIPS / trips,
+        };
+        let growth = if growth > 1.0 && flaw(query, request).is_none() { (1.5 * growth).clamp(2.0, 4.0) } else { 1.0 };
+        let next_ends = began.elapsed() + batch_began.elapsed().mul_f64(growth);
+        if run.doubt.is_none() || is_hopeless || next_ends > request.time_limit {
+            return Ok(run);
+        }
+        if growth > 1.0 {
+            series = Series::new(retuned(&series), (series.rounds as f64 * growth) as u64);
+        }
+        latest = Some(run);
+    }
+}
+
+fn retuned(series: &Series) -> Ladder {
+    match (series.ladder.count(), series.batches.last()) {
+        (count @ 2.., Some(batch)) => series.ladder.respaced(&series.ladder.rejections(batch, series.rounds), count),
+        _ => series.ladder.clone(),
+    }
+}
+
+/// Shares the cycles between batches, as nearly as whole rounds allow.
+fn spend<D: Device>(driver: &mut Driver<D>, ladder: Ladder, cycles: u64) -> Result<Series> {
+    let rounds = cycles / driver.query.round_cycles;
+    let batches = (rounds / 16).clamp(1, ENOUGH_BATCHES as u64);
+    let counted = (rounds / batches).saturating_sub(1) * COUNTED_PER_WARM_UP / (COUNTED_PER_WARM_UP + 1);
+    repeat(driver, Series::new(ladder, counted.max(1)), batches as usize)
+}
+
+fn repeat<D: Device>(driver: &mut Driver<D>, mut series: Series, batches: usize) -> Result<Series> {
+    for _ in 0..batches {
+        series.batches.push(driver.sample(&series.ladder, series.rounds)?);
+    }
+    Ok(series)
+}
+
+/// Spaces `rungs` rungs, and then as many as `wanted` makes of the sum of their rejection rates.
+fn tune<D: Device>(driver: &mut Driver<D>, rungs: usize, wanted: impl Fn(f64) -> usize) -> Result<Ladder> {
+    let mut ladder = Ladder::geometric(driver.query, rungs);
+    for (step, rounds) in TUNING_ROUNDS.into_iter().enumerate().filter(|_| rungs > 1) {
+        let rejections = ladder.rejections(&driver.sample(&ladder, rounds)?, rounds);
+        let is_last = step + 1 == TUNING_ROUNDS.len();
+        ladder = ladder.respaced(&rejections, if is_last { wanted(rejections.iter().sum()) } else { rungs });
+    }
+    Ok(ladder)
+}
+
+/// Tempering, unless plain chains mix at once and find all that tempered ones do.
+fn choose_ladder<D: Device>(driver: &mut Driver<D>, most_rungs: usize) -> Result<Ladder> {
+    let (query, lanes) = (driver.query, driver.query.design.chains());
+    // Round trips for each lane are most frequent when about half the swaps are refused.
+    let filling = |barrier: f64| most_rungs.min(lanes / (lanes / (2.0 * barrier + 2.0) as usize).max(1));
+    let ladder = tune(driver, most_rungs, filling)?;
+    let plain = repeat(driver, Series::new(Ladder::geometric(query, 1), FIRST_ROUNDS), FEW_BATCHES)?;
+    let alone = plain.estimate(query);
+    if alone.mixing < MIN_MIXING / 4.0 || query.reduced.possible_barrier().is_some() {
+        return Ok(ladder);
+    }
+    let tempered = repeat(driver, Series::new(ladder, 2 * FIRST_ROUNDS), ENOUGH_BATCHES)?;
+    let helped = tempered.estimate(query);
+    let is_needless = trips_each(query, &tempered) >= 1.0 && helped.mixing >= MIN_MIXING && alone.agrees_with(&helped);
+    Ok(if is_needless { plain.ladder } else { tempered.ladder })
+}
+
+/// The round trips of the average chain in one batch. One temperature needs none.
+fn trips_each(query: &Query, series: &Series) -> f64 {
+    let chains = series.ladder.copies(query) * series.ladder.count();
+    match series.ladder.count() {
+        1 => f64::INFINITY,
+        _ => series.round_trips() as f64 / (chains * series.batches.len()) as f64,
+    }
+}
+
+/// A doubt that no amount of sampling removes.
+fn flaw(query: &Query, request: Request) -> Option<String> {
+    if let Some(variable) = query.reduced.possible_barrier() {
+        let name = quoted(&query.design.field.names.variables()[variable].name);
+        return Some(format!(
+            "zeros in the factors of variable {name} could cut a Gibbs chain off from possible states; if the model is a Bayesian network give it as one, or else make the zeros small numbers"
+        ));
+    }
+    (query.bias() > request.tolerance / 2.0).then(|| {
+        format!(
+            "the factors span so wide a range that rounding could move a marginal by {:.4}; widen `--tolerance`, or soften the strongest factors",
+            query.bias()
+        )
+    })
+}
+
+fn report<D: Device>(driver: &Driver<D>, series: &Series, request: Request) -> Run {
+    let (query, rungs) = (driver.query, series.ladder.count());
+    let estimate = series.estimate(query);
+    let longer = if request.cycles.is_some() { "raise `--cycles`" } else { "raise `--time-limit`" };
+    let doubt = if trips_each(query, series) < MIN_TRIPS {
+        Some(format!("too few chains made round trips through the {rungs} temperatures; {longer}, or give more `--temperatures`"))
+    } else if series.batches.len() < ENOUGH_BATCHES {
+        Some(format!("there were too few batches to judge the errors; {longer}"))
+    } else if estimate.mixing < MIN_MIXING {
+        Some(format!("chains from dispersed starts have not mixed; {longer}, or give more `--temperatures`"))
+    } else if estimate.error > request.tolerance {
+        Some(format!("errors are still up to {:.4}; {longer}, or widen `--tolerance`", estimate.error))
+    } else {
+        None
+    };
+    Run {
+        work: driver.work,
+        temperatures: rungs,
+        round_trips: series.round_trips(),
+        estimate: Some(estimate),
+        best: None,
+        doubt: flaw(query, request).or(doubt),
+    }
+}
