@@ -48,7 +48,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Generate {
-    /// A Bayesian network or a Stan program; without one, a bundled example
+    /// A Bayesian network, a field, a graph or a Stan program; without one, a bundled example
     pub model: Option<PathBuf>,
     #[command(flatten)]
     pub planning: Planning,
@@ -93,6 +93,9 @@ pub struct Run {
     /// Give up if the tolerance needs longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     pub time_limit: u32,
+    /// Save the answer as a UAI result file: MAR, or with --map, MAP
+    #[arg(long, value_name = "FILE")]
+    pub uai_result: Option<PathBuf>,
     /// Save draws from the posterior as CSV
     #[arg(long, value_name = "FILE")]
     pub draws: Option<PathBuf>,
@@ -116,6 +119,12 @@ pub struct Planning {
     /// The model's format, if its extension does not tell
     #[arg(long)]
     pub format: Option<Format>,
+    /// Seek the most probable state instead of marginals
+    #[arg(long)]
+    pub map: bool,
+    /// Tempering rungs for a Gibbs fabric [default: chosen by a pilot run]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub temperatures: Option<u16>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

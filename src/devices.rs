@@ -8,7 +8,7 @@ use bayesfab_host::fabric::{Query, Trial};
 use bayesfab_host::link::{Link, SerialLine, candidate_ports};
 use bayesfab_host::{Device, Session, entropy};
 use bayesfab_model::InputError;
-use bayesfab_sim::{Bench, Golden, GoldenPipeline, Simulator, compile};
+use bayesfab_sim::{Bench, Golden, GoldenGibbs, GoldenPipeline, Simulator, compile};
 
 use crate::console::Console;
 
@@ -82,6 +82,7 @@ pub fn open(project: &Project, places: &[Place], console: &Console) -> Result<Ve
         Place::Golden => {
             let golden: Box<dyn Device> = match &project.design {
                 Sampler::Fabric(design) => Box::new(Golden::new(design)),
+                Sampler::Gibbs(design) => Box::new(GoldenGibbs::new(design)),
                 Sampler::Pipeline(design) => Box::new(GoldenPipeline::new(&design.pipeline)),
             };
             Session::open(golden, hash)

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use crate::arguments::{DEFAULT_BOARD, Engine, Planning, Question};
 use crate::console::Console;
 
-const DEFAULT_TOLERANCE: f64 = 0.01;
+pub const DEFAULT_TOLERANCE: f64 = 0.01;
 pub const EXAMPLE_NAME: &str = "pump";
 
 impl Planning {
@@ -23,9 +23,9 @@ impl Planning {
         Ok(self.format.map_or_else(|| Format::of(model), Ok)? == Format::Stan)
     }
 
-    /// Reads the model, or the bundled example, and settles its engine.
-    pub fn network(&self, model: Option<&Path>, console: &Console) -> Result<Network> {
-        let network = match model {
+    /// Reads the model, or the bundled example.
+    pub fn read_network(&self, model: Option<&Path>, console: &Console) -> Result<Network> {
+        Ok(match model {
             Some(path) => read_network(path, self.format)?,
             None => {
                 console.note("No model was given, so this is the bundled example: finding the fault in a pump.");
@@ -35,7 +35,12 @@ impl Planning {
                     Format::Bif,
                 )?
             }
-        };
+        })
+    }
+
+    /// Reads the model and settles its engine.
+    pub fn network(&self, model: Option<&Path>, console: &Console) -> Result<Network> {
+        let network = self.read_network(model, console)?;
         match self.engine {
             Engine::Auto => {
                 console.note("Engine: fabric, since a Bayesian network can be drawn parents first.")

@@ -5,6 +5,7 @@
 pub mod bus;
 mod counters;
 mod fabric;
+pub mod gibbs;
 mod node;
 pub mod pipeline;
 mod random;

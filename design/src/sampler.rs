@@ -1,7 +1,8 @@
-//! The design of either engine.
+//! The design of any engine.
 
 use serde::{Deserialize, Serialize};
 
+use crate::gibbs::GibbsDesign;
 use crate::pipeline::Pipeline;
 use crate::{Design, hash_of};
 
@@ -27,6 +28,13 @@ pub struct PipelineDesign {
 pub enum Sampler {
     Fabric(Box<Design>),
     Pipeline(Box<PipelineDesign>),
+    Gibbs(Box<GibbsDesign>),
+}
+
+impl From<GibbsDesign> for Sampler {
+    fn from(design: GibbsDesign) -> Self {
+        Self::Gibbs(design.into())
+    }
 }
 
 impl From<Design> for Sampler {
@@ -58,12 +66,13 @@ impl Sampler {
         match self {
             Self::Fabric(design) => design.hash(),
             Self::Pipeline(design) => design.pipeline.hash(),
+            Self::Gibbs(design) => design.hash(),
         }
     }
 
     pub fn engine(&self) -> &'static str {
         match self {
-            Self::Fabric(_) => "fabric",
+            Self::Fabric(_) | Self::Gibbs(_) => "fabric",
             Self::Pipeline(_) => "pipeline",
         }
     }
@@ -72,13 +81,14 @@ impl Sampler {
         match self {
             Self::Fabric(design) => design.fabric.shape.lanes(),
             Self::Pipeline(design) => design.pipeline.lanes,
+            Self::Gibbs(design) => design.chains(),
         }
     }
 
     pub fn as_fabric(&self) -> Option<&Design> {
         match self {
             Self::Fabric(design) => Some(design),
-            Self::Pipeline(_) => None,
+            Self::Pipeline(_) | Self::Gibbs(_) => None,
         }
     }
 }

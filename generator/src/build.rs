@@ -96,6 +96,11 @@ fn shrink(project: &mut Project, board: &Board, reason: &str) -> Result<String> 
         design.pipeline.lanes = 4 * lanes / 5;
         return Ok(format!("{} lanes", design.pipeline.lanes));
     }
+    if let Sampler::Gibbs(design) = &mut project.design
+        && design.shrink()
+    {
+        return Ok(format!("{} lanes", design.chains()));
+    }
     for percent in (1..=16)
         .rev()
         .map(|step| f64::from(5 * step))

@@ -30,14 +30,15 @@ struct Assembler {
 }
 
 impl Program {
-    pub fn compile(field: &Reduced) -> Result<Self, InputError> {
+    /// A search for the best state has no use for the field's own temperature, so it may be scaled more finely.
+    pub fn compile(field: &Reduced, seeks_best: bool) -> Result<Self, InputError> {
         let entries: usize = field.factors.iter().map(|factor| factor.ln_values.len()).sum();
         if entries > MAX_ENTRIES {
             return Err(InputError::new(format!(
                 "the model does not fit any board: its factors have {entries} entries, and the limit is {MAX_ENTRIES}\nhelp: use fewer states, or smaller factors"
             )));
         }
-        let (terms, scale) = terms::expand(field)?;
+        let (terms, scale) = terms::expand(field, seeks_best)?;
         let mut given: HashMap<_, Vec<(Condition, i32)>> = HashMap::new();
         for (condition, &weight) in &terms {
             for literal in condition {

@@ -37,10 +37,10 @@ impl Scale {
 }
 
 /// The terms, at the finest scale that overflows nothing.
-pub(crate) fn expand(field: &Reduced) -> Result<(BTreeMap<Condition, i64>, Scale), InputError> {
+pub(crate) fn expand(field: &Reduced, seeks_best: bool) -> Result<(BTreeMap<Condition, i64>, Scale), InputError> {
     let cardinalities = field.cardinalities();
     let factors = softened(field);
-    let mut scale = measure(field, &factors);
+    let mut scale = measure(field, &factors, seeks_best);
     // The limits hold for the sums of terms, which are not known until a scale is tried.
     for _ in 0..8 {
         let mut terms = BTreeMap::new();
@@ -96,7 +96,7 @@ fn softened(field: &Reduced) -> Vec<Factor> {
     field.factors.iter().map(soften).collect()
 }
 
-fn measure(field: &Reduced, factors: &[Factor]) -> Scale {
+fn measure(field: &Reduced, factors: &[Factor], seeks_best: bool) -> Scale {
     let (variables, free) = (field.domains.len(), field.free().count().max(1));
     // Zeros that cannot trap a chain need not be melted.
     let barriers = if field.possible_barrier().is_some() { factors } else { &field.factors };
@@ -108,7 +108,7 @@ fn measure(field: &Reduced, factors: &[Factor]) -> Scale {
     let typical_pull = (squares.iter().sum::<f64>() / free as f64).sqrt();
     let spreads = field.factors.iter().map(spread).filter(|&spread| spread > 0.0);
     let spreads = spreads.sorted_by(f64::total_cmp).collect_vec();
-    let hottest = hottest.max(typical_pull / 2.0).max(2.0);
+    let hottest = hottest.max(typical_pull / 2.0).max(if seeks_best { 1e-30 } else { 2.0 });
     Scale {
         cold: whole_if_large(f64::from(Lanes::MAX_TEMPERATURE) / hottest),
         hottest,

@@ -3,6 +3,7 @@
 mod device;
 pub mod entropy;
 pub mod fabric;
+pub mod gibbs;
 pub mod link;
 pub mod pipeline;
 mod session;

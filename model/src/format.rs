@@ -4,11 +4,12 @@ use std::path::Path;
 use std::str::FromStr;
 
 use crate::error::{Fault, quoted};
+use crate::field::uai;
 use crate::reading::file;
 use crate::{InputError, Network, bif};
 
 /// Model formats, by extension, that are recognised but have no reader.
-const UNSUPPORTED: [&str; 7] = ["xml", "xmlbif", "bifxml", "net", "xdsl", "uai", "gset"];
+const UNSUPPORTED: [&str; 5] = ["xml", "xmlbif", "bifxml", "net", "xdsl"];
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +18,10 @@ pub enum Format {
     Bif,
     /// A Stan program, which `bayesfab-stan` reads.
     Stan,
+    /// The UAI competitions' format, for a network or a field.
+    Uai,
+    /// A graph's weighted edges, as in the Gset.
+    Gset,
 }
 
 impl Format {
@@ -30,6 +35,8 @@ impl Format {
         match name.to_ascii_lowercase().as_str() {
             "bif" => Ok(Self::Bif),
             "stan" => Ok(Self::Stan),
+            "uai" => Ok(Self::Uai),
+            "gset" => Ok(Self::Gset),
             known if UNSUPPORTED.contains(&known) => Err(Fault::new(
                 format!("the {known} format is not supported"),
                 "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
@@ -67,6 +74,8 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
     let default_name = file::stem(Path::new(file_name));
     match format {
         Format::Bif => bif::read(text, &default_name),
+        Format::Uai => uai::read_network(text, &default_name),
+        Format::Gset => Err(uai::not_a_network()),
         Format::Stan => Err(Fault::new(
             "a Stan program is not a Bayesian network",
             "give it to `bayesfab run`",

@@ -4,14 +4,16 @@ mod golden;
 mod rig;
 mod simulator;
 mod verify;
+mod verify_gibbs;
 mod verify_pipeline;
 mod verilator;
 mod virtual_board;
 
-pub use golden::{Golden, GoldenPipeline};
+pub use golden::{Golden, GoldenGibbs, GoldenPipeline};
 pub use rig::Rig;
 pub use simulator::Simulator;
 pub use verify::{Verified, verify, verify_core};
+pub use verify_gibbs::verify_gibbs;
 pub use verify_pipeline::verify_pipeline;
 pub use verilator::{Bench, compile};
 pub use virtual_board::VirtualBoard;

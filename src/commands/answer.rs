@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use bayesfab_host::fabric::{Estimate, Run};
-use bayesfab_model::{Evidence, Network};
+use bayesfab_model::{Evidence, Network, Variable};
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use crate::console::{Console, rounded, table};
@@ -51,7 +52,7 @@ impl Answer {
             .iter()
             .enumerate()
             .filter(|(index, _)| self.evidence.state(*index).is_none());
-        let entry = |(index, variable): (usize, &bayesfab_model::Variable)| {
+        let entry = |(index, variable): (usize, &Variable)| {
             let estimates = run
                 .posterior
                 .as_ref()
@@ -77,45 +78,31 @@ impl Answer {
         let Some(posterior) = &run.posterior else {
             return format!("NOT CONVERGED: there is no estimate after {work}.");
         };
-        let digits = 1 + (-self.tolerance.log10()).ceil().max(2.0) as usize;
-        let mut rows = vec![["Variable", "State", "Probability", "Error", ""].map(String::from)];
-        for (variable, estimates) in self.network.variables().iter().zip(&posterior.marginals) {
-            for (index, (state, estimate)) in variable
-                .states
-                .iter()
-                .zip(estimates.iter().flatten())
-                .enumerate()
-            {
-                let name = if index == 0 {
-                    variable.name.clone()
-                } else {
-                    String::new()
-                };
-                let bar = "#".repeat((BAR_WIDTH * estimate.probability).round() as usize);
-                // An error is rounded up, so that it never reads as less than it is.
-                let error =
-                    (estimate.error * 10f64.powi(digits as i32)).ceil() / 10f64.powi(digits as i32);
-                rows.push([
-                    name,
-                    state.clone(),
-                    format!("{:.digits$}", estimate.probability),
-                    format!("± {error:.digits$}"),
-                    bar,
-                ]);
-            }
-        }
-        let verdict = match run.doubt {
-            None => format!(
-                "Converged: every marginal is within {} with 99% confidence.",
-                self.tolerance
-            ),
-            Some(_) => "NOT CONVERGED: these estimates miss the tolerance.".into(),
+        let pairs = |estimates: &Option<Vec<Estimate>>| {
+            let estimates = estimates.iter().flatten();
+            estimates.map(|estimate| (estimate.probability, estimate.error)).collect()
         };
+        let marginals = self.network.variables().iter().zip(posterior.marginals.iter().map(pairs));
         format!(
-            "{}\n{verdict}\n{} effective samples from {work}.",
-            table(rows),
+            "{}\n{} effective samples from {work}.",
+            marginal_table(marginals, self.tolerance, run.doubt.is_none()),
             rounded(posterior.effective_samples)
         )
+    }
+
+    pub fn save_result(&self, path: &Path, run: &Run) -> Result<()> {
+        let Some(posterior) = &run.posterior else {
+            return Ok(());
+        };
+        let marginal = |(index, variable): (usize, &Variable)| {
+            let probability = |state: usize| match &posterior.marginals[index] {
+                Some(estimates) => estimates[state].probability,
+                None => f64::from(self.evidence.state(index) == Some(state)),
+            };
+            (0..variable.states.len()).map(probability).collect()
+        };
+        let marginals = self.network.variables().iter().enumerate().map(marginal);
+        save_marginals(path, &marginals.collect_vec())
     }
 
     pub fn save_draws(&self, path: &Path, draws: &[Vec<usize>]) -> Result<()> {
@@ -134,4 +121,40 @@ impl Answer {
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+/// Each state's probability and error, and under them the verdict.
+pub fn marginal_table<'a>(
+    marginals: impl Iterator<Item = (&'a Variable, Vec<(f64, f64)>)>,
+    tolerance: f64,
+    has_converged: bool,
+) -> String {
+    let digits = 1 + (-tolerance.log10()).ceil().max(2.0) as usize;
+    let mut rows = vec![["Variable", "State", "Probability", "Error", ""].map(String::from)];
+    for (variable, estimates) in marginals {
+        let mut name = variable.name.clone();
+        for (state, (probability, error)) in variable.states.iter().zip(estimates) {
+            // An error is rounded up, so that it never reads as less than it is.
+            let error = (error * 10f64.powi(digits as i32)).ceil() / 10f64.powi(digits as i32);
+            rows.push([
+                std::mem::take(&mut name),
+                state.clone(),
+                format!("{probability:.digits$}"),
+                format!("± {error:.digits$}"),
+                "#".repeat((BAR_WIDTH * probability).round() as usize),
+            ]);
+        }
+    }
+    let verdict = match has_converged {
+        true => format!("Converged: every marginal is within {tolerance} with 99% confidence."),
+        false => "NOT CONVERGED: these estimates miss the tolerance.".into(),
+    };
+    format!("{}\n{verdict}", table(rows))
+}
+
+/// UAI's `MAR` file: the number of variables, and for each its number of states and their probabilities.
+pub fn save_marginals(path: &Path, marginals: &[Vec<f64>]) -> Result<()> {
+    let words = marginals.iter().map(|marginal| format!("{} {}", marginal.len(), marginal.iter().format(" ")));
+    std::fs::write(path, format!("MAR\n{} {}\n", marginals.len(), words.format(" ")))
+        .with_context(|| format!("cannot write {}", path.display()))
 }

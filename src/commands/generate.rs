@@ -10,7 +10,7 @@ use bayesfab_model::Evidence;
 use bayesfab_sim::Golden;
 use serde_json::json;
 
-use super::pipeline;
+use super::{gibbs, pipeline};
 use crate::arguments::Generate;
 use crate::console::{Console, rounded};
 use crate::inputs::EXAMPLE_NAME;
@@ -21,7 +21,7 @@ const EXAMPLE_PICKS: usize = 10_000;
 pub(super) struct Planned {
     pub goal: Goal,
     pub plan: Plan<Sampler>,
-    /// Proposals.
+    /// Proposals, or Gibbs updates.
     pub per_clock: f64,
     pub example: Option<Example>,
 }
@@ -35,8 +35,9 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
         (true, Some(_)) => Platform::Core(planning.board()?),
         (true, None) => Platform::PortableCore,
     };
-    let planned = match model {
-        Some(path) if planning.is_stan(path)? => {
+    let planned = match (planning.field(model.as_deref(), console)?, model) {
+        (Some(field), _) => gibbs::plan(field, arguments, &platform, console),
+        (_, Some(path)) if planning.is_stan(path)? => {
             pipeline::plan(path, arguments, &platform, console)
         }
         _ => plan_network(arguments, &platform, console),
@@ -63,10 +64,14 @@ pub fn generate(arguments: &Generate, console: &Console) -> Result<()> {
 
     let dir = dir.display().to_string();
     let clock_hz = project.clock.map(|clock| clock.hz);
+    let unit = match project.design {
+        Sampler::Gibbs(_) => "updates",
+        _ => "proposals",
+    };
     let (pace, next) = match clock_hz {
         Some(hz) => (
             format!(
-                "{} proposals a second at {:.1} MHz",
+                "{} {unit} a second at {:.1} MHz",
                 rounded(per_clock * hz),
                 hz / 1e6
             ),

@@ -3,6 +3,7 @@
 mod answer;
 mod board;
 mod generate;
+mod gibbs;
 mod pipeline;
 mod project;
 mod run;

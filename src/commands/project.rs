@@ -71,6 +71,7 @@ pub fn verify(dir: &Path, console: &Console) -> Result<()> {
     let progress = &mut |phase: &str| console.progress(phase);
     let verified = match &project.design {
         Sampler::Fabric(design) => bayesfab_sim::verify(design, rig, progress)?,
+        Sampler::Gibbs(design) => bayesfab_sim::verify_gibbs(design, rig, progress)?,
         Sampler::Pipeline(design) => {
             let model = Model::of_project(design, None)?;
             let kernels = model.kernels(&design.pipeline)?;
@@ -83,7 +84,7 @@ pub fn verify(dir: &Path, console: &Console) -> Result<()> {
         cycles,
     } = verified;
     let inputs = match project.design {
-        Sampler::Fabric(_) => format!("on {evidence_sets} sets of evidence"),
+        Sampler::Fabric(_) | Sampler::Gibbs(_) => format!("on {evidence_sets} sets of evidence"),
         Sampler::Pipeline(_) => "of the arithmetic and the model's kernels".into(),
     };
     let text = format!(

@@ -10,7 +10,7 @@ use bayesfab_model::{InputError, check_possible};
 use tempfile::TempDir;
 
 use super::answer::Answer;
-use super::pipeline;
+use super::{gibbs, pipeline};
 use crate::Status;
 use crate::arguments::{Engine, Run};
 use crate::console::{Console, rounded};
@@ -34,10 +34,30 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
         .is_dir()
         .then(|| open_project(arguments))
         .transpose()?;
+    let project = match project {
+        None => arguments.planning.field(Some(&arguments.target), console)?
+            .map(|field| gibbs::plan_model(field, arguments, scratch.as_ref()))
+            .transpose()?,
+        opened => opened,
+    };
+    match &project {
+        Some(project) if matches!(project.design, Sampler::Gibbs(_)) => {
+            return gibbs::run(arguments, project, &places, console);
+        }
+        _ if arguments.planning.asks_for_gibbs() => bail!(InputError::new(
+            "`--map` and `--temperatures` are not supported by this project\nhelp: give them to `bayesfab gen`"
+        )),
+        _ => {}
+    }
     let is_stan = match &project {
         Some(project) => project.design.as_fabric().is_none(),
         None => arguments.planning.is_stan(&arguments.target)?,
     };
+    if is_stan && arguments.uai_result.is_some() {
+        bail!(InputError::new(
+            "`--uai-result` is not supported for a Stan program\nhelp: use `--draws`"
+        ));
+    }
     if is_stan {
         return pipeline::run(arguments, project, &places, scratch.as_ref(), console);
     }
@@ -100,6 +120,9 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
     // From here on, an interrupt waits for this lock instead of printing a second answer.
     std::mem::forget(latest.lock());
     answer.print(&run, link_seconds, console)?;
+    if let Some(path) = &arguments.uai_result {
+        answer.save_result(path, &run)?;
+    }
     Ok(if run.doubt.is_none() {
         Status::Done
     } else {
@@ -109,10 +132,10 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
 
 fn open_project(arguments: &Run) -> Result<Project> {
     let (project, planning) = (Project::open(&arguments.target)?, &arguments.planning);
-    let engine = project
-        .design
-        .as_fabric()
-        .map_or(Engine::Pipeline, |_| Engine::Fabric);
+    let engine = match project.design {
+        Sampler::Fabric(_) | Sampler::Gibbs(_) => Engine::Fabric,
+        Sampler::Pipeline(_) => Engine::Pipeline,
+    };
     if planning.board.is_some()
         || planning.fill.is_some()
         || planning.format.is_some()

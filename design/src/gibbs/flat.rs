@@ -35,6 +35,8 @@ impl Flat {
     /// The variables that take turns at one adder, a clock each. As a prime, it shares no factor
     /// with the ring's length, so every chain is counted alike.
     pub const TURNS: usize = 7;
+    /// A run is made of rounds of this many turns each, since its clocks come in fours.
+    pub const ROUND_TURNS: usize = 4;
     /// The counters' addresses that are set aside for those variables.
     pub const GROUP_WORDS: usize = 8;
     pub const COUNTER_BITS: usize = 20;

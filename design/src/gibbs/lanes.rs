@@ -106,6 +106,16 @@ impl Lanes {
         let operands = instruction.variable << self.state_bits | instruction.state;
         (operands as u32) << Op::BITS | instruction.op as u32
     }
+
+    pub fn decode(&self, code: u32, weight: i32) -> Instruction {
+        let (op, operands) = (code as usize % (1 << Op::BITS), code as usize >> Op::BITS);
+        Instruction {
+            op: Op::ALL.get(op).copied().unwrap_or_default(),
+            variable: operands >> self.state_bits,
+            state: operands % (1 << self.state_bits),
+            weight,
+        }
+    }
 }
 
 impl Rung {
@@ -116,5 +126,14 @@ impl Rung {
             [rung.swap_temperature, counted | rung.temperature]
         };
         rungs.iter().rev().flat_map(words).collect()
+    }
+
+    pub fn from_words(words: &[u32]) -> Vec<Self> {
+        let rung = |pair: &[u32]| Self {
+            temperature: pair[1] & Lanes::MAX_TEMPERATURE,
+            swap_temperature: pair[0] & Lanes::MAX_TEMPERATURE,
+            is_counted: pair[1] > Lanes::MAX_TEMPERATURE,
+        };
+        words.rchunks_exact(2).map(rung).collect()
     }
 }

@@ -45,6 +45,16 @@ impl GibbsDesign {
         crate::hash_of(&json.expect("a design has no maps to fail on"))
     }
 
+    /// Gives up about a fifth of the chains, if it can.
+    pub fn shrink(&mut self) -> bool {
+        let (count, grain) = match &mut self.layout {
+            Layout::Lanes(lanes) => (&mut lanes.count, self.temperatures.unwrap_or(1)),
+            Layout::Flat(flat) => (&mut flat.copies, 1),
+        };
+        let fewer = grain * (*count / grain * 4 / 5).max(1);
+        std::mem::replace(count, fewer) > fewer
+    }
+
     /// How many chains the chip holds.
     pub fn chains(&self) -> usize {
         match &self.layout {

@@ -1,6 +1,7 @@
 //! The planner: from a network and a chip to the fastest design that should fit and route.
 
 mod budget;
+mod gibbs;
 mod nodes;
 mod pipeline;
 mod precision;
@@ -19,6 +20,7 @@ use bayesfab_model::{InputError, Network};
 use serde::{Deserialize, Serialize};
 
 use budget::{Budget, Shortage};
+pub use gibbs::{FieldGoal, plan_field};
 pub use pipeline::plan_pipeline;
 
 /// Below this, the arbiter's own rounding would use up the tolerance.

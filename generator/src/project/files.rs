@@ -24,6 +24,7 @@ pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
     let (design, target) = (&project.design, project.platform.target());
     let sampler = match design {
         Sampler::Fabric(design) => Elaborator { design, target }.sampler(design.hash()),
+        Sampler::Gibbs(design) => rtl::gibbs::sampler(&design.layout, target, design.hash()),
         Sampler::Pipeline(design) => {
             rtl::pipeline::sampler(&design.pipeline, target, design.pipeline.hash())
         }

@@ -7,6 +7,7 @@ mod block;
 mod core;
 mod counters;
 mod draws;
+pub(crate) mod gibbs;
 mod group;
 pub(crate) mod pipeline;
 mod randomness;

@@ -38,6 +38,10 @@ impl Generators {
         Self(generators.iter().enumerate().map(build).collect())
     }
 
+    pub fn whole(&self, generator: usize) -> Wire {
+        self.0[generator].clone()
+    }
+
     pub fn tap(&self, tap: Tap) -> Wire {
         match tap.bits {
             0 => Wire::constant(0, 0),

@@ -8,7 +8,7 @@ use super::{Netlist, Wire};
 
 impl Netlist {
     /// `entries[address]` as logic, with no latency. Each output bit is one truth table.
-    pub(crate) fn truth_table(
+    pub fn truth_table(
         &mut self,
         name: &str,
         address: &Wire,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bayesfab_design::bus::{Read, Write};
-use bayesfab_design::gibbs::{Flat, Lanes, Layout, MODE, Rung, mode};
+use bayesfab_design::gibbs::{Lanes, MODE, Rung, mode};
 
 use super::Query;
 use super::ladder::Ladder;
@@ -123,10 +123,6 @@ fn perform<D: Device>(
 ) -> Result<()> {
     let setup = [&query.setup[..], &[stage.setting.clone(), Write::word(MODE, stage.mode)]].concat();
     let counters = if stage.is_read { &query.counters[..] } else { &[] };
-    let (lanes, sweeps) = match &query.design.layout {
-        Layout::Lanes(lanes) => (lanes.count, lanes.count),
-        Layout::Flat(flat) => (0, flat.copies * Flat::ROUND_TURNS * Flat::TURNS),
-    };
     for done in (0..stage.rounds).step_by(query.max_rounds as usize) {
         let rounds = query.max_rounds.min(stage.rounds - done);
         let outcome = session.run_once(Job {
@@ -138,11 +134,11 @@ fn perform<D: Device>(
         work.runs += 1;
         work.cycles += u64::from(outcome.cycles);
         if stage.mode & mode::SCATTER == 0 {
-            work.updates += rounds * (sweeps * query.reduced.free().count()) as u64;
+            work.updates += rounds * query.updates_per_round();
         }
         accumulate(&mut batch.counts, counters.iter().map(|&(.., place)| outcome.words[place]));
-        if stage.is_read && lanes > 0 {
-            let reports = session.exchange(&[], 0, Read::words(Lanes::REPORTS, 2 * lanes))?;
+        if stage.is_read && query.scale.is_some() {
+            let reports = session.exchange(&[], 0, Read::words(Lanes::REPORTS, 2 * query.design.chains()))?;
             accumulate(&mut batch.tallies, reports.chunks(2).map(|report| report[0]));
             batch.records = reports.chunks(2).map(|report| report[1] as i32).collect();
         }

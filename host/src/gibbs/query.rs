@@ -80,6 +80,18 @@ impl<'a> Query<'a> {
         }
     }
 
+    pub fn updates_per_clock(&self) -> f64 {
+        self.updates_per_round() as f64 / self.round_cycles as f64
+    }
+
+    pub(super) fn updates_per_round(&self) -> u64 {
+        let sweeps = match &self.design.layout {
+            Layout::Lanes(lanes) => lanes.count as u64,
+            Layout::Flat(flat) => flat.copies as u64 * self.round_cycles,
+        };
+        sweeps * self.reduced.free().count() as u64
+    }
+
     /// A flat layout's clamps: the evidence, and any state that all other variables are to be held in.
     pub(super) fn clamps(&self, others: Option<usize>) -> Write {
         let clamp = |domain: &Vec<usize>| {

@@ -1,14 +1,17 @@
 //! Markov random fields: any product of factors over discrete variables.
 
-pub(crate) mod gset;
+mod gset;
 mod reduce;
 pub(crate) mod uai;
 mod words;
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use crate::factor::LN_ZERO;
-use crate::{Evidence, Factor, InputError, Network, Variable};
+use crate::reading::file;
+use crate::{Evidence, Factor, Format, InputError, Network, Variable};
 
 pub use reduce::Reduced;
 
@@ -59,16 +62,35 @@ impl Field {
     }
 }
 
-impl From<&Network> for Field {
-    fn from(network: &Network) -> Self {
+/// Reads a model file if it holds a field or a graph, and gives `None` for any other model.
+pub fn read_field(path: &Path, format: Option<Format>) -> Result<Option<Field>, InputError> {
+    match format.map_or_else(|| Format::of(path), Ok)? {
+        format @ (Format::Uai | Format::Gset) => parse_field(&path.display().to_string(), &file::read_text(path)?, format),
+        _ => Ok(None),
+    }
+}
+
+/// The same from memory. `file_name` appears in errors, and names the field.
+pub fn parse_field(file_name: &str, text: &str, format: Format) -> Result<Option<Field>, InputError> {
+    let (text, name) = (text.trim_start_matches('\u{feff}'), file::stem(Path::new(file_name)));
+    match format {
+        Format::Gset => gset::read(file_name, text, &name).map(Some),
+        Format::Uai if !uai::is_bayes(text) => uai::read_field(file_name, text, &name).map(Some),
+        _ => Ok(None),
+    }
+}
+
+impl TryFrom<&Network> for Field {
+    type Error = InputError;
+
+    fn try_from(network: &Network) -> Result<Self, InputError> {
         let variables = network.variables().iter();
         let names = variables.map(|variable| unconnected(variable.name.clone(), variable.states.clone()));
-        Self {
-            names: Network::new(network.name().into(), names.collect())
-                .expect("a network's names are valid"),
+        Ok(Self {
+            names: Network::new(network.name().into(), names.collect())?,
             factors: network.factors(&Evidence::none(network)),
             is_graph: false,
-        }
+        })
     }
 }
 

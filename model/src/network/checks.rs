@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::Variable;
 use crate::error::{Fault, Span, counted, listed, quoted, shorten};
 
-const MAX_STATES: usize = 4096;
-const MAX_PARENTS: usize = 64;
+pub(crate) const MAX_STATES: usize = 4096;
+pub(crate) const MAX_PARENTS: usize = 64;
 /// For all of a network's tables together.
-const MAX_ENTRIES: usize = 1 << 24;
+pub(crate) const MAX_ENTRIES: usize = 1 << 24;
 const SUM_TOLERANCE: f64 = 1e-9;
 
 /// A part of a network, by the indices of its variable and state.

@@ -2,6 +2,7 @@
 
 mod arbiter;
 mod columns;
+mod gibbs;
 mod group;
 mod pipeline;
 
@@ -13,6 +14,7 @@ use bayesfab_host::Device;
 use arbiter::Chain;
 use columns::Drawer;
 use group::{Group, Settings};
+pub use gibbs::GoldenGibbs;
 pub use pipeline::GoldenPipeline;
 
 pub struct Golden {
