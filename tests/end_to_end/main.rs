@@ -3,6 +3,7 @@
 mod bitstream;
 mod command_line;
 mod embedded_core;
+mod fields;
 mod inference;
 mod pipeline;
 mod projects;

@@ -10,11 +10,11 @@ pub struct Rings {
     pub generators: Vec<u128>,
     /// For each variable.
     pub counters: Vec<u32>,
+    /// By copy, chain and variable.
+    pub states: Vec<u8>,
     flat: Flat,
     /// The cells of each generator of a ring.
     shares: Vec<Vec<usize>>,
-    /// By copy, chain and variable.
-    states: Vec<u8>,
     /// The clocks that have been run, which place the chains in the ring.
     clock: usize,
 }
