@@ -121,7 +121,7 @@ pub fn open_tested(
         (None, Some(board)) => entropy::board_seed(board)?,
         (None, None) => entropy::fresh_seed(),
     };
-    sessions[0].traffic = Default::default();
+    sessions[0].restart_meter();
     Ok((sessions, seed))
 }
 

@@ -19,7 +19,7 @@ use sha2::{Digest, Sha256};
 pub use counters::{Bank, COUNTER_BITS, LEVELS, Quantity};
 pub use fabric::{Arbiter, EXPONENT_OF_ONE_COUNT, Fabric, Shape};
 pub use node::{Form, Node, Signal, Storage};
-pub use random::{Lfsr, Tap};
+pub use random::{Leap, Lfsr, Tap};
 pub use sampler::{PipelineDesign, Sampler, SourceFile};
 pub use weights::{Contents, WeightFormat, WeightTable};
 

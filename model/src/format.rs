@@ -6,16 +6,19 @@ use std::str::FromStr;
 use crate::error::{Fault, quoted};
 use crate::field::uai;
 use crate::reading::file;
-use crate::{InputError, Network, bif};
-
-/// Model formats, by extension, that are recognised but have no reader.
-const UNSUPPORTED: [&str; 5] = ["xml", "xmlbif", "bifxml", "net", "xdsl"];
+use crate::{InputError, Network, bif, hugin, xdsl, xml, xmlbif};
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// The Bayesian Interchange Format, in the bnlearn or JavaBayes dialect.
     Bif,
+    /// XMLBIF 0.3.
+    XmlBif,
+    /// Hugin's NET language.
+    Hugin,
+    /// GeNIe's XDSL.
+    Xdsl,
     /// A Stan program, which `bayesfab-stan` reads.
     Stan,
     /// The UAI competitions' format, for a network or a field.
@@ -34,20 +37,19 @@ impl Format {
     fn named(name: &str) -> Result<Self, Fault> {
         match name.to_ascii_lowercase().as_str() {
             "bif" => Ok(Self::Bif),
+            "xml" | "xmlbif" | "bifxml" => Ok(Self::XmlBif),
+            "net" => Ok(Self::Hugin),
+            "xdsl" => Ok(Self::Xdsl),
             "stan" => Ok(Self::Stan),
             "uai" => Ok(Self::Uai),
             "gset" => Ok(Self::Gset),
-            known if UNSUPPORTED.contains(&known) => Err(Fault::new(
-                format!("the {known} format is not supported"),
-                "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
-            )),
             "" => Err(Fault::new(
                 "there is no extension to tell the model's format",
                 "end the file's name in .bif, or pass `--format bif`",
             )),
             _ => Err(Fault::new(
                 format!("{} is not a supported model format", quoted(name)),
-                "for a BIF file, end its name in .bif or pass `--format bif`",
+                "end the name in .bif, .xmlbif, .net or .xdsl, or pass one as in `--format bif`",
             )),
         }
     }
@@ -65,7 +67,11 @@ impl FromStr for Format {
 pub fn read_network(path: &Path, format: Option<Format>) -> Result<Network, InputError> {
     let file_name = path.display().to_string();
     let format = format.map_or_else(|| Format::of(path), Ok)?;
-    parse_network(&file_name, &file::read_text(path)?, format)
+    let text = match format {
+        Format::XmlBif | Format::Xdsl => file::read_encoded(path, xml::declared_encoding)?,
+        _ => file::read_text(path)?,
+    };
+    parse_network(&file_name, &text, format)
 }
 
 /// Reads a model from memory. `file_name` appears in errors, and names a network that has no name.
@@ -74,6 +80,9 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
     let default_name = file::stem(Path::new(file_name));
     match format {
         Format::Bif => bif::read(text, &default_name),
+        Format::XmlBif => xmlbif::read(text, &default_name),
+        Format::Hugin => hugin::read(text, &default_name),
+        Format::Xdsl => xdsl::read(text, &default_name),
         Format::Uai => uai::read_network(text, &default_name),
         Format::Gset => Err(uai::not_a_network()),
         Format::Stan => Err(Fault::new(

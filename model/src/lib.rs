@@ -24,6 +24,7 @@ pub mod exact;
 mod factor;
 mod field;
 mod format;
+mod hugin;
 mod network;
 mod possible;
 mod reading;
@@ -32,6 +33,9 @@ mod suggest;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod xdsl;
+mod xml;
+mod xmlbif;
 
 pub use elimination::Bound;
 pub use error::InputError;

@@ -48,7 +48,7 @@ impl Answer {
     fn by_state(&self, run: &Run, value: impl Fn(&Estimate) -> f64) -> Map<String, Value> {
         let unobserved = self
             .network
-            .variables()
+            .declared_variables()
             .iter()
             .enumerate()
             .filter(|(index, _)| self.evidence.state(*index).is_none());
@@ -82,7 +82,7 @@ impl Answer {
             let estimates = estimates.iter().flatten();
             estimates.map(|estimate| (estimate.probability, estimate.error)).collect()
         };
-        let marginals = self.network.variables().iter().zip(posterior.marginals.iter().map(pairs));
+        let marginals = self.network.declared_variables().iter().zip(posterior.marginals.iter().map(pairs));
         format!(
             "{}\n{} effective samples from {work}.",
             marginal_table(marginals, self.tolerance, run.doubt.is_none()),
@@ -101,13 +101,16 @@ impl Answer {
             };
             (0..variable.states.len()).map(probability).collect()
         };
-        let marginals = self.network.variables().iter().enumerate().map(marginal);
+        let marginals = self.network.declared_variables().iter().enumerate().map(marginal);
         save_marginals(path, &marginals.collect_vec())
     }
 
     pub fn save_draws(&self, path: &Path, draws: &[Vec<usize>]) -> Result<()> {
         let write = || {
-            let (variables, mut file) = (self.network.variables(), csv::Writer::from_path(path)?);
+            let (variables, mut file) = (
+                self.network.declared_variables(),
+                csv::Writer::from_path(path)?,
+            );
             file.write_record(variables.iter().map(|variable| &variable.name))?;
             for draw in draws {
                 file.write_record(

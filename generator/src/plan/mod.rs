@@ -172,7 +172,7 @@ fn roomier_board(platform: &Platform, fits: impl FnMut(&Platform) -> bool) -> St
 
 fn refusal(network: &Network, platform: &Platform, goal: &Goal, shortage: &Shortage) -> InputError {
     let board = roomier_board(platform, |board| fit(network, board, goal).is_ok());
-    let fewer = match goal.observable.len() == network.variables().len() {
+    let fewer = match goal.observable.len() == network.declared() {
         true => "; naming the variables that get evidence with `--observable` makes it smaller",
         false => "",
     };

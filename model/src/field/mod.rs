@@ -84,6 +84,12 @@ impl TryFrom<&Network> for Field {
     type Error = InputError;
 
     fn try_from(network: &Network) -> Result<Self, InputError> {
+        // Their best states are not those that summing over them would give.
+        if network.declared() < network.variables().len() {
+            return Err(InputError::new(
+                "a noisy-max node of many parents is not supported on the Gibbs fabric\nhelp: leave out `--map` and `--temperatures`",
+            ));
+        }
         let variables = network.variables().iter();
         let names = variables.map(|variable| unconnected(variable.name.clone(), variable.states.clone()));
         Ok(Self {
