@@ -6,5 +6,7 @@ mod project;
 mod rtl;
 
 pub use build::{Built, build};
-pub use plan::{FieldGoal, Fill, Goal, MIN_TOLERANCE, Plan, Platform, plan, plan_field, plan_pipeline};
+pub use plan::{
+    FieldGoal, Fill, Goal, MIN_TOLERANCE, Plan, Platform, plan, plan_field, plan_pipeline,
+};
 pub use project::{Example, Project};

@@ -25,7 +25,10 @@ pub fn flatten(field: &Reduced) -> Option<Flat> {
     }
     let mut touching = vec![Vec::new(); colours.len()];
     for factor in &field.factors {
-        factor.scope.iter().for_each(|&variable| touching[variable].push(factor));
+        factor
+            .scope
+            .iter()
+            .for_each(|&variable| touching[variable].push(factor));
     }
     let cell = |(variable, neighbours): (usize, Vec<usize>)| {
         let row = |row| threshold(&touching[variable], &neighbours, row);
@@ -36,7 +39,11 @@ pub fn flatten(field: &Reduced) -> Option<Flat> {
         })
     };
     Some(Flat {
-        cells: neighbours.into_iter().enumerate().map(cell).collect::<Option<_>>()?,
+        cells: neighbours
+            .into_iter()
+            .enumerate()
+            .map(cell)
+            .collect::<Option<_>>()?,
         colours: colour_count.max(2),
         copies: 1,
     })
@@ -49,10 +56,18 @@ fn threshold(factors: &[&Factor], neighbours: &[usize], row: usize) -> Option<u1
             let place = neighbours.iter().find_position(|&other| other == variable);
             place.map_or(own, |(place, _)| row >> place & 1)
         };
-        factor.ln_values[factor.scope.iter().fold(0, |index, variable| 2 * index + state(variable))]
+        factor.ln_values[factor
+            .scope
+            .iter()
+            .fold(0, |index, variable| 2 * index + state(variable))]
     };
-    let odds_against: f64 = factors.iter().map(|factor| entry(factor, 0) - entry(factor, 1)).sum();
+    let odds_against: f64 = factors
+        .iter()
+        .map(|factor| entry(factor, 0) - entry(factor, 1))
+        .sum();
     let steps = f64::from(1 << Flat::RANDOM_BITS);
     let threshold = (steps / (1.0 + odds_against.exp())).round();
-    (MIN_THRESHOLD..=steps - MIN_THRESHOLD).contains(&threshold).then_some(threshold as u16)
+    (MIN_THRESHOLD..=steps - MIN_THRESHOLD)
+        .contains(&threshold)
+        .then_some(threshold as u16)
 }

@@ -28,7 +28,8 @@ pub(crate) fn colours(neighbours: &[Vec<usize>]) -> Vec<usize> {
         while let Some(variable) = queue.pop_front() {
             if colours[variable].is_none() {
                 let around = &neighbours[variable];
-                let is_free = |&colour: &usize| around.iter().all(|&other| colours[other] != Some(colour));
+                let is_free =
+                    |&colour: &usize| around.iter().all(|&other| colours[other] != Some(colour));
                 colours[variable] = (0..).find(is_free);
                 queue.extend(around);
             }

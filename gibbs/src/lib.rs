@@ -1,8 +1,8 @@
 //! The Gibbs fabric's compiler, from a field to a program or to cells, and its golden arithmetic.
 
 mod cells;
-mod graph;
 pub mod golden;
+mod graph;
 mod program;
 mod terms;
 

@@ -32,7 +32,11 @@ struct Assembler {
 impl Program {
     /// A search for the best state has no use for the field's own temperature, so it may be scaled more finely.
     pub fn compile(field: &Reduced, seeks_best: bool) -> Result<Self, InputError> {
-        let entries: usize = field.factors.iter().map(|factor| factor.ln_values.len()).sum();
+        let entries: usize = field
+            .factors
+            .iter()
+            .map(|factor| factor.ln_values.len())
+            .sum();
         if entries > MAX_ENTRIES {
             return Err(InputError::new(format!(
                 "the model does not fit any board: its factors have {entries} entries, and the limit is {MAX_ENTRIES}\nhelp: use fewer states, or smaller factors"
@@ -43,7 +47,10 @@ impl Program {
         for (condition, &weight) in &terms {
             for literal in condition {
                 let others = condition.iter().copied().filter(|other| other != literal);
-                given.entry(*literal).or_default().push((others.collect(), weight as i32));
+                given
+                    .entry(*literal)
+                    .or_default()
+                    .push((others.collect(), weight as i32));
             }
         }
         // A colour's variables do not read each other, so in this order few have to wait.
@@ -67,11 +74,17 @@ impl Program {
         assembler.drain();
         assembler.push(Op::Weigh, (0, 0), 0);
         assembler.drain();
-        let states = |variable: usize| (1..field.domains[variable].len()).map(move |state| (variable, state));
+        let states = |variable: usize| {
+            (1..field.domains[variable].len()).map(move |state| (variable, state))
+        };
         let counters = field.free().flat_map(states).collect_vec();
         for &(variable, state) in &counters {
             let is_last = state + 1 == field.domains[variable].len();
-            assembler.push(if is_last { Op::Move } else { Op::Count }, (variable, state), 0);
+            assembler.push(
+                if is_last { Op::Move } else { Op::Count },
+                (variable, state),
+                0,
+            );
         }
         assembler.drain();
         assembler.wait_until(assembler.instructions.len().next_multiple_of(RUN_GRAIN));
@@ -91,7 +104,9 @@ impl Program {
             variable_bits: bits(self.counters.iter().map(|&(variable, _)| variable).max()),
             state_bits: bits(self.counters.iter().map(|&(_, state)| state).max()),
             counter_bits: bits(self.counters.len().checked_sub(1)),
-            program_words: length.next_power_of_two().min(length.next_multiple_of(Lanes::BANK)),
+            program_words: length
+                .next_power_of_two()
+                .min(length.next_multiple_of(Lanes::BANK)),
         }
     }
 
@@ -106,11 +121,17 @@ impl Program {
 
 impl Assembler {
     fn push(&mut self, op: Op, (variable, state): (usize, usize), weight: i32) {
-        self.instructions.push(Instruction { op, variable, state, weight });
+        self.instructions.push(Instruction {
+            op,
+            variable,
+            state,
+            weight,
+        });
     }
 
     fn wait_until(&mut self, place: usize) {
-        self.instructions.resize(place.max(self.instructions.len()), Instruction::default());
+        self.instructions
+            .resize(place.max(self.instructions.len()), Instruction::default());
     }
 
     fn drain(&mut self) {
@@ -120,7 +141,9 @@ impl Assembler {
     /// A term joins the log-weight at the last of its variables to be set, so those come before `Bias`.
     fn score(&mut self, terms: Vec<(Condition, i32)>) {
         let ready = |condition: &Condition| {
-            let places = condition.iter().map(|(variable, _)| self.ready.get(variable).copied());
+            let places = condition
+                .iter()
+                .map(|(variable, _)| self.ready.get(variable).copied());
             places.collect_vec()
         };
         let terms = terms.into_iter().map(|(condition, weight)| {
@@ -129,7 +152,10 @@ impl Assembler {
             (places.contains(&None), latest, condition, weight)
         });
         let (open, closed): (Vec<_>, Vec<_>) = terms.sorted().partition(|term| term.0);
-        let bias = closed.iter().find(|term| term.2.is_empty()).map_or(0, |term| term.3);
+        let bias = closed
+            .iter()
+            .find(|term| term.2.is_empty())
+            .map_or(0, |term| term.3);
         for (_, place, condition, weight) in closed {
             self.term(place, &condition, weight);
         }
@@ -142,7 +168,9 @@ impl Assembler {
     fn term(&mut self, place: usize, condition: &[(usize, usize)], weight: i32) {
         if let Some((&last, others)) = condition.split_last() {
             self.wait_until(place);
-            others.iter().for_each(|&literal| self.push(Op::And, literal, 0));
+            others
+                .iter()
+                .for_each(|&literal| self.push(Op::And, literal, 0));
             self.push(Op::Add, last, weight);
         }
     }

@@ -37,7 +37,10 @@ impl Scale {
 }
 
 /// The terms, at the finest scale that overflows nothing.
-pub(crate) fn expand(field: &Reduced, seeks_best: bool) -> Result<(BTreeMap<Condition, i64>, Scale), InputError> {
+pub(crate) fn expand(
+    field: &Reduced,
+    seeks_best: bool,
+) -> Result<(BTreeMap<Condition, i64>, Scale), InputError> {
     let cardinalities = field.cardinalities();
     let factors = softened(field);
     let mut scale = measure(field, &factors, seeks_best);
@@ -60,12 +63,19 @@ pub(crate) fn expand(field: &Reduced, seeks_best: bool) -> Result<(BTreeMap<Cond
 }
 
 fn whole_if_large(temperature: f64) -> f64 {
-    if temperature >= 1.0 { temperature.floor() } else { temperature }
+    if temperature >= 1.0 {
+        temperature.floor()
+    } else {
+        temperature
+    }
 }
 
 /// The spread of a factor's logarithms, zeros apart. Its peak is at 0.
 fn spread(factor: &Factor) -> f64 {
-    let finite = factor.ln_values.iter().filter(|ln_value| ln_value.is_finite());
+    let finite = factor
+        .ln_values
+        .iter()
+        .filter(|ln_value| ln_value.is_finite());
     finite.fold(0.0, |spread, ln_value| spread.max(-ln_value))
 }
 
@@ -78,7 +88,10 @@ fn around<'a>(
     let mut sums = vec![0.0; variables];
     for factor in factors {
         let amount = amount(factor);
-        factor.scope.iter().for_each(|&variable| sums[variable] += amount);
+        factor
+            .scope
+            .iter()
+            .for_each(|&variable| sums[variable] += amount);
     }
     sums
 }
@@ -87,10 +100,19 @@ fn around<'a>(
 fn softened(field: &Reduced) -> Vec<Factor> {
     let gains = around(field.domains.len(), &field.factors, spread);
     let soften = |factor: &Factor| {
-        let cost = ZERO_MARGIN + factor.scope.iter().map(|&variable| gains[variable]).sum::<f64>();
+        let cost = ZERO_MARGIN
+            + factor
+                .scope
+                .iter()
+                .map(|&variable| gains[variable])
+                .sum::<f64>();
         Factor {
             scope: factor.scope.clone(),
-            ln_values: factor.ln_values.iter().map(|ln_value| ln_value.max(-cost)).collect(),
+            ln_values: factor
+                .ln_values
+                .iter()
+                .map(|ln_value| ln_value.max(-cost))
+                .collect(),
         }
     };
     field.factors.iter().map(soften).collect()
@@ -99,16 +121,26 @@ fn softened(field: &Reduced) -> Vec<Factor> {
 fn measure(field: &Reduced, factors: &[Factor], seeks_best: bool) -> Scale {
     let (variables, free) = (field.domains.len(), field.free().count().max(1));
     // Zeros that cannot trap a chain need not be melted.
-    let barriers = if field.possible_barrier().is_some() { factors } else { &field.factors };
+    let barriers = if field.possible_barrier().is_some() {
+        factors
+    } else {
+        &field.factors
+    };
     let couplings = || barriers.iter().filter(|factor| factor.scope.len() > 1);
     // Mean-field theory's critical temperature, which is above the true one.
     let pulls = around(variables, couplings(), |factor| spread(factor) / 2.0);
     let hottest = pulls.into_iter().fold(0.0, f64::max);
     let squares = around(variables, barriers, |factor| spread(factor).powi(2));
     let typical_pull = (squares.iter().sum::<f64>() / free as f64).sqrt();
-    let spreads = field.factors.iter().map(spread).filter(|&spread| spread > 0.0);
+    let spreads = field
+        .factors
+        .iter()
+        .map(spread)
+        .filter(|&spread| spread > 0.0);
     let spreads = spreads.sorted_by(f64::total_cmp).collect_vec();
-    let hottest = hottest.max(typical_pull / 2.0).max(if seeks_best { 1e-30 } else { 2.0 });
+    let hottest = hottest
+        .max(typical_pull / 2.0)
+        .max(if seeks_best { 1e-30 } else { 2.0 });
     Scale {
         cold: whole_if_large(f64::from(Lanes::MAX_TEMPERATURE) / hottest),
         hottest,
@@ -118,8 +150,16 @@ fn measure(field: &Reduced, factors: &[Factor], seeks_best: bool) -> Scale {
 }
 
 /// Entries are rounded before they are differenced, so that the factor keeps its symmetries.
-fn add_terms(factor: &Factor, cardinalities: &[usize], unit: f64, terms: &mut BTreeMap<Condition, i64>) {
-    let rounded = factor.ln_values.iter().map(|ln_value| (ln_value * unit).round() as i64);
+fn add_terms(
+    factor: &Factor,
+    cardinalities: &[usize],
+    unit: f64,
+    terms: &mut BTreeMap<Condition, i64>,
+) {
+    let rounded = factor
+        .ln_values
+        .iter()
+        .map(|ln_value| (ln_value * unit).round() as i64);
     let mut weights = rounded.collect_vec();
     // Along each variable, state 0 becomes "any state" and the rest their differences from it.
     let mut axes = Vec::new();
@@ -135,9 +175,18 @@ fn add_terms(factor: &Factor, cardinalities: &[usize], unit: f64, terms: &mut BT
         }
         axes.push((variable, stride, count));
     }
-    for (index, &weight) in weights.iter().enumerate().skip(1).filter(|(_, weight)| **weight != 0) {
-        let literals = axes.iter().map(|&(variable, stride, count)| (variable, index / stride % count));
-        let sum = terms.entry(literals.filter(|&(_, state)| state > 0).collect()).or_default();
+    for (index, &weight) in weights
+        .iter()
+        .enumerate()
+        .skip(1)
+        .filter(|(_, weight)| **weight != 0)
+    {
+        let literals = axes
+            .iter()
+            .map(|&(variable, stride, count)| (variable, index / stride % count));
+        let sum = terms
+            .entry(literals.filter(|&(_, state)| state > 0).collect())
+            .or_default();
         *sum = sum.saturating_add(weight);
     }
 }

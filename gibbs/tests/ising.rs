@@ -43,9 +43,14 @@ fn ln_partition(coupling: f64) -> f64 {
     };
     let product = |first: usize, function: fn(f64) -> f64| {
         let modes = (first..2 * SIDE).step_by(2);
-        modes.map(|k| function(side * gamma(k) / 2.0)).product::<f64>()
+        modes
+            .map(|k| function(side * gamma(k) / 2.0))
+            .product::<f64>()
     };
-    let sum: f64 = [0, 1].iter().map(|&first| product(first, f64::cosh) + product(first, f64::sinh)).sum();
+    let sum: f64 = [0, 1]
+        .iter()
+        .map(|&first| product(first, f64::cosh) + product(first, f64::sinh))
+        .sum();
     SPINS as f64 / 2.0 * twice.sinh().ln() + sum.ln()
 }
 
@@ -54,7 +59,10 @@ fn ln_partition(coupling: f64) -> f64 {
 fn deviations(is_weak: bool, mut sweep: impl FnMut(bool) -> Vec<f64>) -> [f64; 2] {
     let step = 1e-4;
     let [below, at, above] = [-step, 0.0, step].map(|offset| ln_partition(CRITICAL + offset));
-    let (mean, variance) = ((above - below) / (2.0 * step), (above - 2.0 * at + below) / (step * step));
+    let (mean, variance) = (
+        (above - below) / (2.0 * step),
+        (above - 2.0 * at + below) / (step * step),
+    );
     let sweeps = if is_weak { SWEEPS / 20 } else { SWEEPS };
     let mut excesses = [[0.0; CHAINS]; 2];
     for count in 0..WARM_UP + sweeps {
@@ -76,7 +84,11 @@ fn deviations(is_weak: bool, mut sweep: impl FnMut(bool) -> Vec<f64>) -> [f64; 2
 }
 
 fn holds_only_with_a_good_generator(deviations: impl Fn(bool) -> [f64; 2]) {
-    let is_exact = |is_weak| deviations(is_weak).iter().all(|&errors| errors < STANDARD_ERRORS);
+    let is_exact = |is_weak| {
+        deviations(is_weak)
+            .iter()
+            .all(|&errors| errors < STANDARD_ERRORS)
+    };
     assert!(is_exact(false));
     assert!(!is_exact(true));
 }
@@ -85,17 +97,27 @@ fn holds_only_with_a_good_generator(deviations: impl Fn(bool) -> [f64; 2]) {
 fn the_lanes_give_the_exact_energy_and_specific_heat() {
     let program = Program::compile(&torus(), false).unwrap();
     holds_only_with_a_good_generator(|is_weak| {
-        let mut machine = Machine::new(&Lanes { count: CHAINS, ..program.needs() });
+        let mut machine = Machine::new(&Lanes {
+            count: CHAINS,
+            ..program.needs()
+        });
         machine.program.clone_from(&program.instructions);
-        machine.rungs.fill(Rung { temperature: program.scale.cold as u32, ..Rung::default() });
+        machine.rungs.fill(Rung {
+            temperature: program.scale.cold as u32,
+            ..Rung::default()
+        });
         deviations(is_weak, |restarts| {
             if restarts {
                 let mut rng = ChaCha8Rng::seed_from_u64(1);
-                machine.generators.fill_with(|| rng.random_range(1..1 << Lanes::GENERATOR.bits));
+                machine
+                    .generators
+                    .fill_with(|| rng.random_range(1..1 << Lanes::GENERATOR.bits));
             }
             machine.run(1);
             // A log-weight is counted from that of all spins alike.
-            let sum = |&record: &i32| 2.0 * SPINS as f64 + f64::from(record) / program.scale.unit() / CRITICAL;
+            let sum = |&record: &i32| {
+                2.0 * SPINS as f64 + f64::from(record) / program.scale.unit() / CRITICAL
+            };
             machine.records.iter().map(sum).collect()
         })
     });
@@ -104,14 +126,19 @@ fn the_lanes_give_the_exact_energy_and_specific_heat() {
 #[test]
 fn the_flat_layout_gives_the_exact_energy_and_specific_heat() {
     let ring = flatten(&torus()).unwrap();
-    let flat = Flat { copies: CHAINS / ring.slots(), ..ring };
+    let flat = Flat {
+        copies: CHAINS / ring.slots(),
+        ..ring
+    };
     let bonds: Vec<_> = bonds().collect();
     holds_only_with_a_good_generator(|is_weak| {
         let mut rings = Rings::new(&flat);
         deviations(is_weak, |restarts| {
             if restarts {
                 let mut rng = ChaCha8Rng::seed_from_u64(1);
-                rings.generators.fill_with(|| rng.random_range(1..1 << Flat::GENERATOR.bits));
+                rings
+                    .generators
+                    .fill_with(|| rng.random_range(1..1 << Flat::GENERATOR.bits));
             }
             rings.run(flat.slots());
             let sum = |spins: &[u8]| {

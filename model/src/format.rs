@@ -84,7 +84,10 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
         Format::Hugin => hugin::read(text, &default_name),
         Format::Xdsl => xdsl::read(text, &default_name),
         Format::Uai => uai::read_network(text, &default_name),
-        Format::Gset => Err(uai::not_a_network()),
+        Format::Gset => Err(Fault::new(
+            "a graph is not a Bayesian network",
+            "give it to `bayesfab run --map`",
+        )),
         Format::Stan => Err(Fault::new(
             "a Stan program is not a Bayesian network",
             "give it to `bayesfab run`",

@@ -13,13 +13,24 @@ use crate::{GoldenGibbs, Rig, Verified};
 const OBSERVED_EVERY: usize = 3;
 
 /// Samples and anneals with no evidence, and then with some, as far as the design takes each.
-pub fn verify_gibbs(design: &GibbsDesign, mut rig: Rig, progress: &mut dyn FnMut(&str)) -> Result<Verified> {
+pub fn verify_gibbs(
+    design: &GibbsDesign,
+    mut rig: Rig,
+    progress: &mut dyn FnMut(&str),
+) -> Result<Verified> {
     progress("compiling the RTL");
     let mut rtl = rig.start()?;
     let mut golden = Session::open(GoldenGibbs::new(design), rig.hash)?;
     let none = Evidence::none(&design.field.names);
     let mut some = none.clone();
-    for (variable, domain) in design.field.reduce(&none)?.domains.iter().enumerate().step_by(OBSERVED_EVERY) {
+    for (variable, domain) in design
+        .field
+        .reduce(&none)?
+        .domains
+        .iter()
+        .enumerate()
+        .step_by(OBSERVED_EVERY)
+    {
         some.set(variable, domain[variable % domain.len()]);
     }
     let mut verified = Verified::default();
@@ -28,7 +39,8 @@ pub fn verify_gibbs(design: &GibbsDesign, mut rig: Rig, progress: &mut dyn FnMut
     for query in std::iter::once(first).chain(Query::new(design, &some, design.seeks_best)) {
         verified.evidence_sets += 1;
         progress(&format!("evidence set {}", verified.evidence_sets));
-        match compare(&query, &mut golden, &mut rtl).unwrap_or_else(|error| Err(error.to_string())) {
+        match compare(&query, &mut golden, &mut rtl).unwrap_or_else(|error| Err(error.to_string()))
+        {
             Ok(work) => {
                 verified.runs += work.runs;
                 verified.cycles += work.cycles;

@@ -80,9 +80,15 @@ impl Answer {
         };
         let pairs = |estimates: &Option<Vec<Estimate>>| {
             let estimates = estimates.iter().flatten();
-            estimates.map(|estimate| (estimate.probability, estimate.error)).collect()
+            estimates
+                .map(|estimate| (estimate.probability, estimate.error))
+                .collect()
         };
-        let marginals = self.network.declared_variables().iter().zip(posterior.marginals.iter().map(pairs));
+        let marginals = self
+            .network
+            .declared_variables()
+            .iter()
+            .zip(posterior.marginals.iter().map(pairs));
         format!(
             "{}\n{} effective samples from {work}.",
             marginal_table(marginals, self.tolerance, run.doubt.is_none()),
@@ -101,29 +107,31 @@ impl Answer {
             };
             (0..variable.states.len()).map(probability).collect()
         };
-        let marginals = self.network.declared_variables().iter().enumerate().map(marginal);
+        let marginals = self
+            .network
+            .declared_variables()
+            .iter()
+            .enumerate()
+            .map(marginal);
         save_marginals(path, &marginals.collect_vec())
     }
+}
 
-    pub fn save_draws(&self, path: &Path, draws: &[Vec<usize>]) -> Result<()> {
-        let write = || {
-            let (variables, mut file) = (
-                self.network.declared_variables(),
-                csv::Writer::from_path(path)?,
-            );
-            file.write_record(variables.iter().map(|variable| &variable.name))?;
-            for draw in draws {
-                file.write_record(
-                    variables
-                        .iter()
-                        .zip(draw)
-                        .map(|(variable, &state)| &variable.states[state]),
-                )?;
-            }
-            anyhow::Ok(file.flush()?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
-    }
+pub fn save_draws(path: &Path, network: &Network, draws: &[Vec<usize>]) -> Result<()> {
+    let write = || {
+        let (variables, mut file) = (network.declared_variables(), csv::Writer::from_path(path)?);
+        file.write_record(variables.iter().map(|variable| &variable.name))?;
+        for draw in draws {
+            file.write_record(
+                variables
+                    .iter()
+                    .zip(draw)
+                    .map(|(variable, &state)| &variable.states[state]),
+            )?;
+        }
+        anyhow::Ok(file.flush()?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Each state's probability and error, and under them the verdict.
@@ -157,7 +165,12 @@ pub fn marginal_table<'a>(
 
 /// UAI's `MAR` file: the number of variables, and for each its number of states and their probabilities.
 pub fn save_marginals(path: &Path, marginals: &[Vec<f64>]) -> Result<()> {
-    let words = marginals.iter().map(|marginal| format!("{} {}", marginal.len(), marginal.iter().format(" ")));
-    std::fs::write(path, format!("MAR\n{} {}\n", marginals.len(), words.format(" ")))
-        .with_context(|| format!("cannot write {}", path.display()))
+    let words = marginals
+        .iter()
+        .map(|marginal| format!("{} {}", marginal.len(), marginal.iter().format(" ")));
+    std::fs::write(
+        path,
+        format!("MAR\n{} {}\n", marginals.len(), words.format(" ")),
+    )
+    .with_context(|| format!("cannot write {}", path.display()))
 }

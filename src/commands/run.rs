@@ -9,7 +9,7 @@ use bayesfab_host::fabric::{self, Query, Stop};
 use bayesfab_model::{InputError, check_possible};
 use tempfile::TempDir;
 
-use super::answer::Answer;
+use super::answer::{Answer, save_draws};
 use super::{gibbs, pipeline};
 use crate::Status;
 use crate::arguments::{Engine, Run};
@@ -35,7 +35,9 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
         .then(|| open_project(arguments))
         .transpose()?;
     let project = match project {
-        None => arguments.planning.field(Some(&arguments.target), console)?
+        None => arguments
+            .planning
+            .field(Some(&arguments.target), console)?
             .map(|field| gibbs::plan_model(field, arguments, scratch.as_ref()))
             .transpose()?,
         opened => opened,
@@ -112,8 +114,9 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
     let link_seconds = devices::link_seconds(&project, &sessions[0]);
     if let Some(path) = &arguments.draws {
         console.progress("drawing from the chain");
-        answer.save_draws(
+        save_draws(
             path,
+            &design.network,
             &fabric::draws(&mut sessions[0], &query, &run, seed, arguments.draw_count)?,
         )?;
     }

@@ -66,7 +66,9 @@ impl Op {
     /// In the order of their codes.
     pub const ALL: [Self; 11] = {
         use Op::*;
-        [Wait, And, Add, Bias, Toss, Open, Rival, Close, Weigh, Count, Move]
+        [
+            Wait, And, Add, Bias, Toss, Open, Rival, Close, Weigh, Count, Move,
+        ]
     };
 }
 

@@ -38,20 +38,26 @@ pub fn plan_field(
 ) -> Result<Plan<GibbsDesign>, InputError> {
     let given = Program::compile(&field.reduce(evidence)?, goal.seeks_best)?.needs();
     let whole = field.reduce(&Evidence::none(&field.names))?;
-    let general = Program::compile(&whole, goal.seeks_best).map_or(given, |program| program.needs());
+    let general =
+        Program::compile(&whole, goal.seeks_best).map_or(given, |program| program.needs());
     let general = Lanes {
         program_words: general.program_words.max(given.program_words),
         ..general
     };
     let is_plain = goal.temperatures == Some(1) && !goal.seeks_best;
     let flat = is_plain.then(|| flatten(&whole)).flatten();
-    let fit = |platform: &Platform| match flat.as_ref().and_then(|flat| fit_flat(flat, platform, goal.fill)) {
+    let fit = |platform: &Platform| match flat
+        .as_ref()
+        .and_then(|flat| fit_flat(flat, platform, goal.fill))
+    {
         Some(layout) => Ok(layout),
         None => fit_lanes(general, platform, goal).or_else(|_| fit_lanes(given, platform, goal)),
     };
     let layout = fit(platform).map_err(|shortage| {
         let board = roomier_board(platform, |board| fit(board).is_ok());
-        InputError::new(format!("the model does not fit the {platform}: {shortage}.\nhelp: {board}."))
+        InputError::new(format!(
+            "the model does not fit the {platform}: {shortage}.\nhelp: {board}."
+        ))
     })?;
     let area = area(&layout, platform.target());
     let cells = budget::cells(platform.target(), area);
@@ -84,22 +90,42 @@ fn most_that_fit(least: usize, most: usize, fits: impl Fn(usize) -> bool) -> usi
 
 fn fit_flat(flat: &Flat, platform: &Platform, fill: Fill) -> Option<Layout> {
     let budget = Budget::new(platform, fill);
-    let layout = |copies| Layout::Flat(Flat { copies, ..flat.clone() });
-    let fits = |room: Room, copies| budget.shortage(room, area(&layout(copies), budget.target)).is_none();
+    let layout = |copies| {
+        Layout::Flat(Flat {
+            copies,
+            ..flat.clone()
+        })
+    };
+    let fits = |room: Room, copies| {
+        budget
+            .shortage(room, area(&layout(copies), budget.target))
+            .is_none()
+    };
     let most = budget.limit.cells / (MIN_CELL_LUTS * flat.cells.len());
-    (most > 0 && fits(budget.limit, 1))
-        .then(|| layout(most_that_fit(1, most.min(MAX_LANES), |copies| fits(budget.wanted, copies))))
+    (most > 0 && fits(budget.limit, 1)).then(|| {
+        layout(most_that_fit(1, most.min(MAX_LANES), |copies| {
+            fits(budget.wanted, copies)
+        }))
+    })
 }
 
 fn fit_lanes(needs: Lanes, platform: &Platform, goal: FieldGoal) -> Result<Layout, Shortage> {
     let limits = [
         ("instructions", needs.program_words, MAX_PROGRAM_WORDS),
-        ("places for variables", 1 << needs.variable_bits, 1 << MAX_ADDRESS_BITS),
+        (
+            "places for variables",
+            1 << needs.variable_bits,
+            1 << MAX_ADDRESS_BITS,
+        ),
         ("counters", 1 << needs.counter_bits, 1 << MAX_ADDRESS_BITS),
         ("lanes", goal.temperatures.unwrap_or(1), MAX_LANES),
     ];
     if let Some((what, needed, available)) = limits.into_iter().find(|limit| limit.1 > limit.2) {
-        return Err(Shortage::Units { what, needed, available });
+        return Err(Shortage::Units {
+            what,
+            needed,
+            available,
+        });
     }
     let (budget, chip) = (Budget::new(platform, goal.fill), platform.chip());
     let layout = |count| Layout::Lanes(Lanes { count, ..needs });
@@ -107,7 +133,13 @@ fn fit_lanes(needs: Lanes, platform: &Platform, goal: FieldGoal) -> Result<Layou
         let area = area(&layout(count), budget.target);
         let (needed, available) = (area.multipliers, chip.multipliers as usize);
         let what = "multipliers";
-        budget.shortage(room, area).or((needed > available).then_some(Shortage::Units { what, needed, available }))
+        budget
+            .shortage(room, area)
+            .or((needed > available).then_some(Shortage::Units {
+                what,
+                needed,
+                available,
+            }))
     };
     let least = goal.temperatures.unwrap_or(1);
     if let Some(shortage) = shortage(budget.limit, least) {
@@ -118,6 +150,8 @@ fn fit_lanes(needs: Lanes, platform: &Platform, goal: FieldGoal) -> Result<Layou
         _ => (budget.wanted, MAX_LANES),
     };
     // Lanes come in whole ladders.
-    let ladders = most_that_fit(1, most / least, |ladders| shortage(room, ladders * least).is_none());
+    let ladders = most_that_fit(1, most / least, |ladders| {
+        shortage(room, ladders * least).is_none()
+    });
     Ok(layout(ladders * least))
 }

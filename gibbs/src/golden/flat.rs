@@ -63,7 +63,8 @@ impl Rings {
                     *generator = Flat::GENERATOR.step(*generator);
                 }
                 for variable in (cycle % Flat::TURNS..cells.len()).step_by(Flat::TURNS) {
-                    self.counters[variable] += u32::from(states[chains[cells[variable].colour] + variable]);
+                    self.counters[variable] +=
+                        u32::from(states[chains[cells[variable].colour] + variable]);
                 }
             }
         }

@@ -84,11 +84,20 @@ impl Machine {
         let mut program = self.program.clone();
         program.retain(|instruction| instruction.op != Op::Wait);
         if self.mode & mode::SCATTER != 0 {
-            program.iter_mut().for_each(|instruction| instruction.weight = 0);
+            program
+                .iter_mut()
+                .for_each(|instruction| instruction.weight = 0);
         }
-        let weigh = program.iter().position(|instruction| instruction.op == Op::Weigh);
+        let weigh = program
+            .iter()
+            .position(|instruction| instruction.op == Op::Weigh);
         let (updates, moves) = program.split_at(weigh.map_or(0, |at| at + 1));
-        let mut blocks: Vec<_> = self.rungs.chunks(WIDTH).zip(self.generators.chunks(WIDTH)).map(Block::new).collect();
+        let mut blocks: Vec<_> = self
+            .rungs
+            .chunks(WIDTH)
+            .zip(self.generators.chunks(WIDTH))
+            .map(Block::new)
+            .collect();
         self.counters.fill(0);
         self.tallies.fill(0);
         let stride = blocks.len();
@@ -126,7 +135,8 @@ impl Machine {
                 _ => self.is_rising[lane],
             };
             let is_scattering = self.mode & mode::SCATTER != 0;
-            self.tallies[lane] += u32::from(!is_scattering && if has_partner { up } else { is_rising });
+            self.tallies[lane] +=
+                u32::from(!is_scattering && if has_partner { up } else { is_rising });
             was_rising = self.is_rising[lane];
             self.is_rising[lane] = !is_scattering && has_partner && (rung.is_counted || is_rising);
             (block.up[at], block.down[at]) = (-i32::from(up), -i32::from(down));
@@ -143,11 +153,17 @@ impl Machine {
         // A variable's states in all lanes, with a spare word at each end.
         let mut line = vec![0; blocks.len() * WIDTH + 2];
         for (instruction, counter) in moves.iter().zip(&mut self.counters) {
-            let rows = instruction.variable * blocks.len()..(instruction.variable + 1) * blocks.len();
+            let rows =
+                instruction.variable * blocks.len()..(instruction.variable + 1) * blocks.len();
             let (states, best) = (&mut self.states[rows.clone()], &mut self.best[rows]);
             let mut seen = [0; WIDTH];
-            for (row, block) in if is_seeking { &*best } else { &*states }.iter().zip(blocks) {
-                seen = each(|at| seen[at] + (block.is_counted[at] & mask(row[at] == instruction.state as i32)));
+            for (row, block) in if is_seeking { &*best } else { &*states }
+                .iter()
+                .zip(blocks)
+            {
+                seen = each(|at| {
+                    seen[at] + (block.is_counted[at] & mask(row[at] == instruction.state as i32))
+                });
             }
             *counter += seen.iter().sum::<i32>() as u32;
             if instruction.op != Op::Move {
@@ -160,7 +176,13 @@ impl Machine {
                 line[1..=blocks.len() * WIDTH].copy_from_slice(states.as_flattened());
                 for (index, (own, block)) in states.iter_mut().zip(blocks).enumerate() {
                     let near = &line[index * WIDTH..][..WIDTH + 2];
-                    *own = each(|at| blend(block.up[at], near[at + 2], blend(block.down[at], near[at], own[at])));
+                    *own = each(|at| {
+                        blend(
+                            block.up[at],
+                            near[at + 2],
+                            blend(block.down[at], near[at], own[at]),
+                        )
+                    });
                 }
             }
         }
@@ -185,11 +207,23 @@ impl Block {
 
     /// A variable's states are at `stride` times its number.
     #[inline(always)]
-    fn update(&mut self, program: &[Instruction], states: &mut [Row], stride: usize, table: &Table) {
+    fn update(
+        &mut self,
+        program: &[Instruction],
+        states: &mut [Row],
+        stride: usize,
+        table: &Table,
+    ) {
         let zeros = [0; WIDTH];
         let (mut holds, mut sum, mut closed, mut ln_weights) = ([-1; WIDTH], zeros, zeros, zeros);
         let (mut top, mut choice, mut gain) = (zeros, zeros, zeros);
-        for &Instruction { op, variable, state, weight } in program {
+        for &Instruction {
+            op,
+            variable,
+            state,
+            weight,
+        } in program
+        {
             let (row, state) = (&mut states[variable * stride], state as i32);
             match op {
                 Op::And => holds = each(|at| holds[at] & mask(row[at] == state)),
@@ -210,7 +244,8 @@ impl Block {
                 }
                 Op::Open | Op::Rival | Op::Close => {
                     let noise = self.noise::<{ noise::GUMBEL }>(table);
-                    let wins = each(|at| mask(op == Op::Open) | mask(sum[at] + noise[at] > top[at]));
+                    let wins =
+                        each(|at| mask(op == Op::Open) | mask(sum[at] + noise[at] > top[at]));
                     top = each(|at| blend(wins[at], sum[at] + noise[at], top[at]));
                     choice = each(|at| blend(wins[at], state, choice[at]));
                     gain = each(|at| blend(wins[at], closed[at], gain[at]));
@@ -236,7 +271,8 @@ impl Block {
             let rotated = *state << Lfsr::ROTATION | *state >> (bits - Lfsr::ROTATION);
             *state = (rotated ^ *state << left ^ *state >> right) & ((1 << bits) - 1);
         }
-        let is_lower = each(|at| mask(SECTION != noise::EXPONENTIAL && random[at] >> noise::SIDE & 1 == 1));
+        let is_lower =
+            each(|at| mask(SECTION != noise::EXPONENTIAL && random[at] >> noise::SIDE & 1 == 1));
         let addresses = each(|at| {
             // The lowest set bit's place is its exponent as a float, which has a vector form.
             let marks = random[at] >> noise::OCTAVE.start | 1 << noise::OCTAVE.len();

@@ -24,12 +24,19 @@ pub fn compare<A: Device, B: Device>(
     let widened = |batch: &Batch| {
         let records = batch.records.iter().map(|&record| record.into()).collect();
         let signed = |counts: &[u64]| counts.iter().map(|&count| count as i64).collect::<Vec<_>>();
-        [("log-weight", records), ("tally", signed(&batch.tallies)), ("counter", signed(&batch.counts))]
+        [
+            ("log-weight", records),
+            ("tally", signed(&batch.tallies)),
+            ("counter", signed(&batch.counts)),
+        ]
     };
     for (number, (expected, found)) in expected.iter().zip(&found).enumerate() {
         for ((kind, expected), (_, found)) in widened(expected).iter().zip(widened(found)) {
             if let Some(at) = expected.iter().zip(&found).position(|(a, b)| a != b) {
-                return Ok(Err(format!("in batch {number}, {kind} {at} is {}, and should be {}", found[at], expected[at])));
+                return Ok(Err(format!(
+                    "in batch {number}, {kind} {at} is {}, and should be {}",
+                    found[at], expected[at]
+                )));
             }
         }
     }
@@ -38,14 +45,17 @@ pub fn compare<A: Device, B: Device>(
 
 fn exercise<D: Device>(query: &Query, session: &mut Session<D>) -> Result<(Vec<Batch>, Work)> {
     let driver = &mut Driver::new(session, query, 0);
-    let (rounds, lanes) = ((CYCLES / query.round_cycles).max(MIN_ROUNDS), query.design.chains());
+    let (rounds, lanes) = (
+        (CYCLES / query.round_cycles).max(MIN_ROUNDS),
+        query.design.chains(),
+    );
     let mut batches = Vec::new();
     for rungs in [lanes, lanes.min(SHORT_LADDER)] {
         let ladder = Ladder::geometric(query, query.scale.map_or(1, |_| rungs));
         batches.push(driver.sample(&ladder, rounds)?);
     }
     if query.scale.is_some() {
-        batches.extend(<[Batch; 2]>::from(anneal(driver, rounds)?));
+        batches.extend(anneal(driver, rounds)?);
     }
     Ok((batches, driver.work))
 }

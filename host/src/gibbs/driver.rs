@@ -50,7 +50,11 @@ pub(super) struct Stage {
 impl Stage {
     pub fn of_lanes(rungs: &[Rung], mode: u32, rounds: u64) -> Self {
         Self {
-            setting: table(Lanes::RUNGS, Lanes::TEMPERATURE_BITS + 1, Rung::words(rungs)),
+            setting: table(
+                Lanes::RUNGS,
+                Lanes::TEMPERATURE_BITS + 1,
+                Rung::words(rungs),
+            ),
             mode,
             rounds,
             is_read: false,
@@ -58,7 +62,10 @@ impl Stage {
     }
 
     pub fn read(self) -> Self {
-        Self { is_read: true, ..self }
+        Self {
+            is_read: true,
+            ..self
+        }
     }
 }
 
@@ -88,23 +95,31 @@ impl<'a, D: Device> Driver<'a, D> {
             },
         };
         let warm_up = rounds.div_ceil(COUNTED_PER_WARM_UP);
-        let stages = [stage(mode::SCATTER, 1), stage(0, warm_up), stage(0, rounds).read()];
-        Ok(self.start(&stages, |_| None)?.0)
+        let stages = [
+            stage(mode::SCATTER, 1),
+            stage(0, warm_up),
+            stage(0, rounds).read(),
+        ];
+        Ok(self.start(&stages, |_| None)?.remove(0))
     }
 
-    /// Runs the stages from a fresh seed. Gives what they read, and what any `last` stage then reads.
-    pub fn start(&mut self, stages: &[Stage], last: impl Fn(&Batch) -> Option<Stage>) -> Result<(Batch, Batch)> {
+    /// Runs the stages from a fresh seed, and then any that `last` makes of the last one read.
+    /// Gives what was read.
+    pub fn start(
+        &mut self,
+        stages: &[Stage],
+        last: impl Fn(&Batch) -> Option<Stage>,
+    ) -> Result<Vec<Batch>> {
         let query = self.query;
         let seed = entropy::expand(self.seed, self.starts, query.seed_bytes);
         self.starts += 1;
         let (batches, work) = self.session.despite_resets(|session| {
-            let (mut batches, mut work) = (<(Batch, Batch)>::default(), self.work);
-            let mut seed = Some(&seed[..]);
+            let (mut batches, mut work, mut seed) = (Vec::new(), self.work, Some(&seed[..]));
             for stage in stages {
-                perform(session, query, stage, seed.take(), &mut batches.0, &mut work)?;
+                batches.extend(perform(session, query, stage, seed.take(), &mut work)?);
             }
-            if let Some(stage) = last(&batches.0) {
-                perform(session, query, &stage, None, &mut batches.1, &mut work)?;
+            if let Some(stage) = batches.last().and_then(&last) {
+                batches.extend(perform(session, query, &stage, None, &mut work)?);
             }
             Ok((batches, work))
         })?;
@@ -118,11 +133,19 @@ fn perform<D: Device>(
     query: &Query,
     stage: &Stage,
     mut seed: Option<&[u8]>,
-    batch: &mut Batch,
     work: &mut Work,
-) -> Result<()> {
-    let setup = [&query.setup[..], &[stage.setting.clone(), Write::word(MODE, stage.mode)]].concat();
-    let counters = if stage.is_read { &query.counters[..] } else { &[] };
+) -> Result<Option<Batch>> {
+    let mut batch = Batch::default();
+    let setup = [
+        &query.setup[..],
+        &[stage.setting.clone(), Write::word(MODE, stage.mode)],
+    ]
+    .concat();
+    let counters = if stage.is_read {
+        &query.counters[..]
+    } else {
+        &[]
+    };
     for done in (0..stage.rounds).step_by(query.max_rounds as usize) {
         let rounds = query.max_rounds.min(stage.rounds - done);
         let outcome = session.run_once(Job {
@@ -136,17 +159,30 @@ fn perform<D: Device>(
         if stage.mode & mode::SCATTER == 0 {
             work.updates += rounds * query.updates_per_round();
         }
-        accumulate(&mut batch.counts, counters.iter().map(|&(.., place)| outcome.words[place]));
+        accumulate(
+            &mut batch.counts,
+            counters.iter().map(|&(.., place)| outcome.words[place]),
+        );
         if stage.is_read && query.scale.is_some() {
-            let reports = session.exchange(&[], 0, Read::words(Lanes::REPORTS, 2 * query.design.chains()))?;
-            accumulate(&mut batch.tallies, reports.chunks(2).map(|report| report[0]));
+            let reports = session.exchange(
+                &[],
+                0,
+                Read::words(Lanes::REPORTS, 2 * query.design.chains()),
+            )?;
+            accumulate(
+                &mut batch.tallies,
+                reports.chunks(2).map(|report| report[0]),
+            );
             batch.records = reports.chunks(2).map(|report| report[1] as i32).collect();
         }
     }
-    Ok(())
+    Ok(stage.is_read.then_some(batch))
 }
 
 fn accumulate(totals: &mut Vec<u64>, counts: impl ExactSizeIterator<Item = u32>) {
     totals.resize(totals.len().max(counts.len()), 0);
-    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += u64::from(count));
+    totals
+        .iter_mut()
+        .zip(counts)
+        .for_each(|(total, count)| *total += u64::from(count));
 }

@@ -30,18 +30,27 @@ pub(super) struct Series {
 
 impl Series {
     pub fn new(ladder: Ladder, rounds: u64) -> Self {
-        Self { ladder, rounds, batches: Vec::new() }
+        Self {
+            ladder,
+            rounds,
+            batches: Vec::new(),
+        }
     }
 
     pub fn round_trips(&self) -> u64 {
-        self.batches.iter().map(|batch| self.ladder.round_trips(batch)).sum()
+        self.batches
+            .iter()
+            .map(|batch| self.ladder.round_trips(batch))
+            .sum()
     }
 
     /// The mean share of the draws in which each variable is in each remaining state, and its variance
     /// between batches.
     fn moments(&self, query: &Query, draws: f64) -> Vec<Vec<(f64, f64)>> {
         let domains = query.reduced.domains.iter();
-        let mut sums: Vec<_> = domains.map(|domain| vec![(0.0, 0.0); domain.len()]).collect();
+        let mut sums: Vec<_> = domains
+            .map(|domain| vec![(0.0, 0.0); domain.len()])
+            .collect();
         for batch in &self.batches {
             let mut rest = vec![1.0; sums.len()];
             let mut add = |variable: usize, state: usize, share: f64| {
@@ -52,7 +61,9 @@ impl Series {
                 add(variable, state, count as f64 / draws);
                 rest[variable] -= count as f64 / draws;
             }
-            rest.into_iter().enumerate().for_each(|(variable, share)| add(variable, 0, share.max(0.0)));
+            rest.into_iter()
+                .enumerate()
+                .for_each(|(variable, share)| add(variable, 0, share.max(0.0)));
         }
         let count = self.batches.len() as f64;
         for (sum, squares) in sums.iter_mut().flatten() {
@@ -71,22 +82,55 @@ impl Series {
                 Layout::Flat(flat) => (Flat::ROUND_TURNS * flat.copies) as f64,
             };
         let moments = self.moments(query, draws);
-        let varying = moments.iter().flatten().filter(|(_, variance)| *variance > 1e-14);
-        let each = varying.map(|(mean, variance)| mean * (1.0 - mean) / variance).fold(draws, f64::min);
+        let varying = moments
+            .iter()
+            .flatten()
+            .filter(|(_, variance)| *variance > 1e-14);
+        let each = varying
+            .map(|(mean, variance)| mean * (1.0 - mean) / variance)
+            .fold(draws, f64::min);
         let effective_samples = if batches > 1.0 { each * batches } else { 1.0 };
         // A variable's two states are one estimate.
-        let estimates: usize = moments.iter().map(|states| if states.len() > 2 { states.len() } else { states.len() - 1 }).sum();
+        let estimates: usize = moments
+            .iter()
+            .map(|states| {
+                if states.len() > 2 {
+                    states.len()
+                } else {
+                    states.len() - 1
+                }
+            })
+            .sum();
         let reach = student_quantile(RISK / 2.0 / estimates.max(1) as f64, batches - 1.0);
         let cardinalities = query.design.field.names.cardinalities();
-        let mut marginals: Vec<_> = cardinalities.iter().map(|&count| vec![(0.0, 0.0); count]).collect();
-        for ((marginal, domain), moments) in marginals.iter_mut().zip(&query.reduced.domains).zip(moments) {
+        let mut marginals: Vec<_> = cardinalities
+            .iter()
+            .map(|&count| vec![(0.0, 0.0); count])
+            .collect();
+        for ((marginal, domain), moments) in marginals
+            .iter_mut()
+            .zip(&query.reduced.domains)
+            .zip(moments)
+        {
             for (&state, (mean, variance)) in domain.iter().zip(moments) {
-                let error = (reach * (variance / batches).sqrt()).max(UNSEEN / effective_samples) + query.bias();
-                marginal[state] = (mean, if domain.len() > 1 { error.min(1.0) } else { 0.0 });
+                let error = (reach * (variance / batches).sqrt()).max(UNSEEN / effective_samples)
+                    + query.bias();
+                marginal[state] = (
+                    mean,
+                    if domain.len() > 1 {
+                        error.min(1.0)
+                    } else {
+                        0.0
+                    },
+                );
             }
         }
         Estimate {
-            error: marginals.iter().flatten().map(|&(_, error)| error).fold(0.0, f64::max),
+            error: marginals
+                .iter()
+                .flatten()
+                .map(|&(_, error)| error)
+                .fold(0.0, f64::max),
             marginals,
             effective_samples,
             mixing: effective_samples / batches / chains,
@@ -96,7 +140,11 @@ impl Series {
 
 impl Estimate {
     pub(super) fn agrees_with(&self, other: &Self) -> bool {
-        let mut pairs = self.marginals.iter().flatten().zip(other.marginals.iter().flatten());
+        let mut pairs = self
+            .marginals
+            .iter()
+            .flatten()
+            .zip(other.marginals.iter().flatten());
         pairs.all(|(a, b)| (a.0 - b.0).abs() <= a.1.hypot(b.1))
     }
 }
@@ -117,7 +165,11 @@ mod tests {
 
     #[test]
     fn quantiles_match_the_tables() {
-        for (tail, freedom, exact) in [(0.0005, 15.0, 4.073), (0.005, 7.0, 3.499), (0.0005, 120.0, 3.373)] {
+        for (tail, freedom, exact) in [
+            (0.0005, 15.0, 4.073),
+            (0.005, 7.0, 3.499),
+            (0.0005, 120.0, 3.373),
+        ] {
             assert!((student_quantile(tail, freedom) / exact - 1.0).abs() < 0.02);
         }
     }

@@ -44,9 +44,13 @@ impl Ladder {
         }];
         for multiple in &self.0[1..] {
             let lower = ladder.last_mut().expect("it has its first rung");
-            let (temperature, swap_temperature) = step_up(lower.temperature, (multiple * cold) as u32);
+            let (temperature, swap_temperature) =
+                step_up(lower.temperature, (multiple * cold) as u32);
             lower.swap_temperature = swap_temperature;
-            ladder.push(Rung { temperature, ..Rung::default() });
+            ladder.push(Rung {
+                temperature,
+                ..Rung::default()
+            });
         }
         let mut rungs = ladder.repeat(self.copies(query));
         rungs.resize(query.design.chains(), Rung::default());
@@ -58,7 +62,9 @@ impl Ladder {
         let ladders = batch.tallies.chunks_exact(self.count());
         let offers = ladders.len() as f64 * rounds as f64 / 2.0;
         let swaps = |rung: usize| ladders.clone().map(|tallies| tallies[rung]).sum::<u64>() as f64;
-        (0..self.count() - 1).map(|rung| (1.0 - swaps(rung) / offers).max(MIN_REJECTION)).collect()
+        (0..self.count() - 1)
+            .map(|rung| (1.0 - swaps(rung) / offers).max(MIN_REJECTION))
+            .collect()
     }
 
     /// The chains that came from the coldest rung to the hottest, in all ladders.
@@ -88,10 +94,17 @@ impl Ladder {
 /// distribution only if that is exact, so of several near ones the least rounded is taken.
 fn step_up(lower: u32, wanted: u32) -> (u32, u32) {
     let first = wanted.saturating_sub(NUDGES / 2).max(lower + 1);
-    let swap = |upper: u32| f64::from(lower) * f64::from(upper) / f64::from(upper - lower) / SWAP_UNIT;
+    let swap =
+        |upper: u32| f64::from(lower) * f64::from(upper) / f64::from(upper - lower) / SWAP_UNIT;
     let rounding = |upper: u32| (swap(upper).round() / swap(upper) - 1.0).abs();
-    let usable = (first..=Lanes::MAX_TEMPERATURE).filter(|&upper| swap(upper) < f64::from(Lanes::MAX_TEMPERATURE));
-    let nearest = usable.take(NUDGES as usize).sorted_by(|&a, &b| rounding(a).total_cmp(&rounding(b))).next();
+    let usable = (first..=Lanes::MAX_TEMPERATURE)
+        .filter(|&upper| swap(upper) < f64::from(Lanes::MAX_TEMPERATURE));
+    let nearest = usable
+        .take(NUDGES as usize)
+        .sorted_by(|&a, &b| rounding(a).total_cmp(&rounding(b)))
+        .next();
     // At the top of the range, equal temperatures make any swap right.
-    nearest.map_or((lower, Lanes::MAX_TEMPERATURE), |upper| (upper, (swap(upper).round() as u32).max(1)))
+    nearest.map_or((lower, Lanes::MAX_TEMPERATURE), |upper| {
+        (upper, (swap(upper).round() as u32).max(1))
+    })
 }

@@ -1,6 +1,7 @@
 //! Running a Gibbs fabric: the ladder, the marginals and what they can be trusted for, and annealing.
 
 mod compare;
+mod draws;
 mod driver;
 mod estimate;
 mod ladder;
@@ -9,6 +10,7 @@ mod run;
 mod search;
 
 pub use compare::compare;
+pub use draws::draws;
 pub use driver::Work;
 pub use estimate::Estimate;
 pub use query::Query;

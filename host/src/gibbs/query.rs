@@ -27,7 +27,11 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(design: &'a GibbsDesign, evidence: &Evidence, seeks_best: bool) -> Result<Self, InputError> {
+    pub fn new(
+        design: &'a GibbsDesign,
+        evidence: &Evidence,
+        seeks_best: bool,
+    ) -> Result<Self, InputError> {
         let reduced = design.field.reduce(evidence)?;
         match &design.layout {
             Layout::Lanes(lanes) => Self::for_lanes(design, lanes, reduced, seeks_best),
@@ -38,7 +42,12 @@ impl<'a> Query<'a> {
         }
     }
 
-    fn for_lanes(design: &'a GibbsDesign, lanes: &Lanes, reduced: Reduced, seeks_best: bool) -> Result<Self, InputError> {
+    fn for_lanes(
+        design: &'a GibbsDesign,
+        lanes: &Lanes,
+        reduced: Reduced,
+        seeks_best: bool,
+    ) -> Result<Self, InputError> {
         let program = Program::compile(&reduced, seeks_best)?;
         if !program.fits(lanes) {
             return Err(InputError::new(
@@ -46,8 +55,12 @@ impl<'a> Query<'a> {
             ));
         }
         let instructions = &program.instructions;
-        let codes = instructions.iter().map(|instruction| lanes.encode(instruction));
-        let weights = instructions.iter().map(|instruction| instruction.weight as u32 % (1 << Lanes::WEIGHT_BITS));
+        let codes = instructions
+            .iter()
+            .map(|instruction| lanes.encode(instruction));
+        let weights = instructions
+            .iter()
+            .map(|instruction| instruction.weight as u32 % (1 << Lanes::WEIGHT_BITS));
         let round_cycles = instructions.len() as u64;
         let counters = program.counters.iter().zip(0..);
         Ok(Self {
@@ -58,7 +71,9 @@ impl<'a> Query<'a> {
                 table(Lanes::CODES, lanes.code_bits(), codes.collect()),
                 table(Lanes::WEIGHTS, Lanes::WEIGHT_BITS, weights.collect()),
             ],
-            counters: counters.map(|(&(variable, state), place)| (variable, state, place)).collect(),
+            counters: counters
+                .map(|(&(variable, state), place)| (variable, state, place))
+                .collect(),
             seed_bytes: (lanes.count * Lanes::GENERATOR.bits).div_ceil(8),
             round_cycles,
             max_rounds: MAX_SWEEPS.min(u64::from(bus::MAX_CYCLES) / round_cycles),
@@ -67,14 +82,17 @@ impl<'a> Query<'a> {
     }
 
     fn for_flat(design: &'a GibbsDesign, flat: &Flat, reduced: Reduced) -> Self {
-        let counters = reduced.free().map(|variable| (variable, 1, Flat::counter_of(variable)));
+        let counters = reduced
+            .free()
+            .map(|variable| (variable, 1, Flat::counter_of(variable)));
         Self {
             design,
             setup: Vec::new(),
             counters: counters.collect(),
             seed_bytes: (flat.copies * flat.generators().len() * Flat::GENERATOR.bits).div_ceil(8),
             round_cycles: (Flat::ROUND_TURNS * Flat::TURNS) as u64,
-            max_rounds: (((1 << Flat::COUNTER_BITS) - 1) / (Flat::ROUND_TURNS * flat.copies)) as u64,
+            max_rounds: (((1 << Flat::COUNTER_BITS) - 1) / (Flat::ROUND_TURNS * flat.copies))
+                as u64,
             scale: None,
             reduced,
         }
@@ -92,20 +110,39 @@ impl<'a> Query<'a> {
         sweeps * self.reduced.free().count() as u64
     }
 
+    /// The state of every variable, from the counts of one lane over one sweep.
+    pub(super) fn decode(&self, counts: &[u64]) -> Vec<usize> {
+        let domains = &self.reduced.domains;
+        let mut states = domains.iter().map(|domain| domain[0]).collect_vec();
+        for (&(variable, state, _), &count) in self.counters.iter().zip(counts) {
+            if count > 0 {
+                states[variable] = domains[variable][state];
+            }
+        }
+        states
+    }
+
     /// A flat layout's clamps: the evidence, and any state that all other variables are to be held in.
     pub(super) fn clamps(&self, others: Option<usize>) -> Write {
         let clamp = |domain: &Vec<usize>| {
             let state = domain.iter().copied().exactly_one().ok().or(others);
             state.map_or(0, |state| 2 * state as u32 + 1)
         };
-        table(Flat::CLAMPS, 2, self.reduced.domains.iter().rev().map(clamp).collect())
+        table(
+            Flat::CLAMPS,
+            2,
+            self.reduced.domains.iter().rev().map(clamp).collect(),
+        )
     }
 
     /// What the chip's rounding may move a marginal by. Each factor's rounding moves a log-weight by
     /// under a unit, and a marginal moves by at most a quarter of what a log-weight does.
     pub(super) fn bias(&self) -> f64 {
         let factors = self.reduced.factors.len() as f64;
-        NOISE_BIAS + self.scale.map_or(0.0, |scale| factors.sqrt() / scale.unit() / 4.0)
+        NOISE_BIAS
+            + self
+                .scale
+                .map_or(0.0, |scale| factors.sqrt() / scale.unit() / 4.0)
     }
 }
 

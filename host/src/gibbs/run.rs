@@ -47,6 +47,8 @@ pub struct Run {
     pub best: Option<Best>,
     /// Why the answer cannot be trusted, and what to try.
     pub doubt: Option<String>,
+    /// The ladder and the rounds of the batches behind the estimate.
+    pub(super) batch: Option<(Ladder, u64)>,
 }
 
 /// `progress` sees the answer so far after each batch.
@@ -56,10 +58,17 @@ pub fn run<D: Device>(
     request: Request,
     progress: &mut dyn FnMut(&Run),
 ) -> Result<Run> {
-    let (driver, began) = (&mut Driver::new(session, query, request.seed), Instant::now());
-    let most_rungs = query.scale.map_or(1, |_| query.design.chains().min(MAX_RUNGS));
+    let (driver, began) = (
+        &mut Driver::new(session, query, request.seed),
+        Instant::now(),
+    );
+    let most_rungs = query
+        .scale
+        .map_or(1, |_| query.design.chains().min(MAX_RUNGS));
     if let Some(cycles) = request.cycles {
-        let rungs = request.temperatures.unwrap_or(most_rungs.min(UNTUNED_RUNGS));
+        let rungs = request
+            .temperatures
+            .unwrap_or(most_rungs.min(UNTUNED_RUNGS));
         let series = spend(driver, Ladder::geometric(query, rungs), cycles)?;
         return Ok(report(driver, &series, request));
     }
@@ -70,12 +79,20 @@ pub fn run<D: Device>(
     let (mut series, mut latest) = (Series::new(ladder, FIRST_ROUNDS), None::<Run>);
     loop {
         let batch_began = Instant::now();
-        series.batches.push(driver.sample(&series.ladder, series.rounds)?);
+        series
+            .batches
+            .push(driver.sample(&series.ladder, series.rounds)?);
         let (count, run) = (series.batches.len(), report(driver, &series, request));
-        let mixing = run.estimate.as_ref().map_or(0.0, |estimate| estimate.mixing);
+        let mixing = run
+            .estimate
+            .as_ref()
+            .map_or(0.0, |estimate| estimate.mixing);
         // A longer series replaces a shorter one once it has errors of its own.
         let run = match latest.take() {
-            Some(earlier) if count < FEW_BATCHES => Run { work: run.work, ..earlier },
+            Some(earlier) if count < FEW_BATCHES => Run {
+                work: run.work,
+                ..earlier
+            },
             _ => run,
         };
         progress(&run);
@@ -86,7 +103,11 @@ pub fn run<D: Device>(
             // Round trips are many, so one batch is enough to judge them.
             _ => MIN_TRIPS / trips,
         };
-        let growth = if growth > 1.0 && flaw(query, request).is_none() { (1.5 * growth).clamp(2.0, 4.0) } else { 1.0 };
+        let growth = if growth > 1.0 && flaw(query, request).is_none() {
+            (1.5 * growth).clamp(2.0, 4.0)
+        } else {
+            1.0
+        };
         let next_ends = began.elapsed() + batch_began.elapsed().mul_f64(growth);
         if run.doubt.is_none() || is_hopeless || next_ends > request.time_limit {
             return Ok(run);
@@ -100,7 +121,9 @@ pub fn run<D: Device>(
 
 fn retuned(series: &Series) -> Ladder {
     match (series.ladder.count(), series.batches.last()) {
-        (count @ 2.., Some(batch)) => series.ladder.respaced(&series.ladder.rejections(batch, series.rounds), count),
+        (count @ 2.., Some(batch)) => series
+            .ladder
+            .respaced(&series.ladder.rejections(batch, series.rounds), count),
         _ => series.ladder.clone(),
     }
 }
@@ -109,24 +132,42 @@ fn retuned(series: &Series) -> Ladder {
 fn spend<D: Device>(driver: &mut Driver<D>, ladder: Ladder, cycles: u64) -> Result<Series> {
     let rounds = cycles / driver.query.round_cycles;
     let batches = (rounds / 16).clamp(1, ENOUGH_BATCHES as u64);
-    let counted = (rounds / batches).saturating_sub(1) * COUNTED_PER_WARM_UP / (COUNTED_PER_WARM_UP + 1);
-    repeat(driver, Series::new(ladder, counted.max(1)), batches as usize)
+    let counted =
+        (rounds / batches).saturating_sub(1) * COUNTED_PER_WARM_UP / (COUNTED_PER_WARM_UP + 1);
+    repeat(
+        driver,
+        Series::new(ladder, counted.max(1)),
+        batches as usize,
+    )
 }
 
 fn repeat<D: Device>(driver: &mut Driver<D>, mut series: Series, batches: usize) -> Result<Series> {
     for _ in 0..batches {
-        series.batches.push(driver.sample(&series.ladder, series.rounds)?);
+        series
+            .batches
+            .push(driver.sample(&series.ladder, series.rounds)?);
     }
     Ok(series)
 }
 
 /// Spaces `rungs` rungs, and then as many as `wanted` makes of the sum of their rejection rates.
-fn tune<D: Device>(driver: &mut Driver<D>, rungs: usize, wanted: impl Fn(f64) -> usize) -> Result<Ladder> {
+fn tune<D: Device>(
+    driver: &mut Driver<D>,
+    rungs: usize,
+    wanted: impl Fn(f64) -> usize,
+) -> Result<Ladder> {
     let mut ladder = Ladder::geometric(driver.query, rungs);
     for (step, rounds) in TUNING_ROUNDS.into_iter().enumerate().filter(|_| rungs > 1) {
         let rejections = ladder.rejections(&driver.sample(&ladder, rounds)?, rounds);
         let is_last = step + 1 == TUNING_ROUNDS.len();
-        ladder = ladder.respaced(&rejections, if is_last { wanted(rejections.iter().sum()) } else { rungs });
+        ladder = ladder.respaced(
+            &rejections,
+            if is_last {
+                wanted(rejections.iter().sum())
+            } else {
+                rungs
+            },
+        );
     }
     Ok(ladder)
 }
@@ -135,17 +176,32 @@ fn tune<D: Device>(driver: &mut Driver<D>, rungs: usize, wanted: impl Fn(f64) ->
 fn choose_ladder<D: Device>(driver: &mut Driver<D>, most_rungs: usize) -> Result<Ladder> {
     let (query, lanes) = (driver.query, driver.query.design.chains());
     // Round trips for each lane are most frequent when about half the swaps are refused.
-    let filling = |barrier: f64| most_rungs.min(lanes / (lanes / (2.0 * barrier + 2.0) as usize).max(1));
+    let filling =
+        |barrier: f64| most_rungs.min(lanes / (lanes / (2.0 * barrier + 2.0) as usize).max(1));
     let ladder = tune(driver, most_rungs, filling)?;
-    let plain = repeat(driver, Series::new(Ladder::geometric(query, 1), FIRST_ROUNDS), FEW_BATCHES)?;
+    let plain = repeat(
+        driver,
+        Series::new(Ladder::geometric(query, 1), FIRST_ROUNDS),
+        FEW_BATCHES,
+    )?;
     let alone = plain.estimate(query);
     if alone.mixing < MIN_MIXING / 4.0 || query.reduced.possible_barrier().is_some() {
         return Ok(ladder);
     }
-    let tempered = repeat(driver, Series::new(ladder, 2 * FIRST_ROUNDS), ENOUGH_BATCHES)?;
+    let tempered = repeat(
+        driver,
+        Series::new(ladder, 2 * FIRST_ROUNDS),
+        ENOUGH_BATCHES,
+    )?;
     let helped = tempered.estimate(query);
-    let is_needless = trips_each(query, &tempered) >= 1.0 && helped.mixing >= MIN_MIXING && alone.agrees_with(&helped);
-    Ok(if is_needless { plain.ladder } else { tempered.ladder })
+    let is_needless = trips_each(query, &tempered) >= 1.0
+        && helped.mixing >= MIN_MIXING
+        && alone.agrees_with(&helped);
+    Ok(if is_needless {
+        plain.ladder
+    } else {
+        tempered.ladder
+    })
 }
 
 /// The round trips of the average chain in one batch. One temperature needs none.
@@ -176,15 +232,28 @@ fn flaw(query: &Query, request: Request) -> Option<String> {
 fn report<D: Device>(driver: &Driver<D>, series: &Series, request: Request) -> Run {
     let (query, rungs) = (driver.query, series.ladder.count());
     let estimate = series.estimate(query);
-    let longer = if request.cycles.is_some() { "raise `--cycles`" } else { "raise `--time-limit`" };
+    let longer = if request.cycles.is_some() {
+        "raise `--cycles`"
+    } else {
+        "raise `--time-limit`"
+    };
     let doubt = if trips_each(query, series) < MIN_TRIPS {
-        Some(format!("too few chains made round trips through the {rungs} temperatures; {longer}, or give more `--temperatures`"))
+        Some(format!(
+            "too few chains made round trips through the {rungs} temperatures; {longer}, or give more `--temperatures`"
+        ))
     } else if series.batches.len() < ENOUGH_BATCHES {
-        Some(format!("there were too few batches to judge the errors; {longer}"))
+        Some(format!(
+            "there were too few batches to judge the errors; {longer}"
+        ))
     } else if estimate.mixing < MIN_MIXING {
-        Some(format!("chains from dispersed starts have not mixed; {longer}, or give more `--temperatures`"))
+        Some(format!(
+            "chains from dispersed starts have not mixed; {longer}, or give more `--temperatures`"
+        ))
     } else if estimate.error > request.tolerance {
-        Some(format!("errors are still up to {:.4}; {longer}, or widen `--tolerance`", estimate.error))
+        Some(format!(
+            "errors are still up to {:.4}; {longer}, or widen `--tolerance`",
+            estimate.error
+        ))
     } else {
         None
     };
@@ -194,6 +263,7 @@ fn report<D: Device>(driver: &Driver<D>, series: &Series, request: Request) -> R
         round_trips: series.round_trips(),
         estimate: Some(estimate),
         best: None,
+        batch: Some((series.ladder.clone(), series.rounds)),
         doubt: flaw(query, request).or(doubt),
     }
 }

@@ -39,16 +39,21 @@ pub fn search<D: Device>(
     request: Request,
     progress: &mut dyn FnMut(&Run),
 ) -> Result<Run> {
-    let (driver, began) = (&mut Driver::new(session, query, request.seed), Instant::now());
+    let (driver, began) = (
+        &mut Driver::new(session, query, request.seed),
+        Instant::now(),
+    );
     // Scattering, the quench and recalling the state take a sweep each.
-    let given = request.cycles.map(|cycles| (cycles / query.round_cycles).saturating_sub(3));
+    let given = request
+        .cycles
+        .map(|cycles| (cycles / query.round_cycles).saturating_sub(3));
     let (mut sweeps, mut records, mut fruitless) = (given.unwrap_or(FIRST_SWEEPS), Vec::new(), 0);
     let mut states = Vec::new();
     loop {
-        let (found, recalled) = anneal(driver, sweeps)?;
+        let [found, recalled] = anneal(driver, sweeps)?;
         fruitless += 1;
         if found.records.iter().max() > records.iter().max() {
-            (states, fruitless) = (decode(query, &recalled), 0);
+            (states, fruitless) = (query.decode(&recalled.counts), 0);
         }
         records.extend(found.records);
         let best = Best {
@@ -77,16 +82,28 @@ pub fn search<D: Device>(
 }
 
 /// Gives the lanes' records, and then the counts of the best lane's best state.
-pub(super) fn anneal<D: Device>(driver: &mut Driver<D>, sweeps: u64) -> Result<(Batch, Batch)> {
-    let (scale, lanes) = (driver.query.scale.expect("only lanes anneal"), driver.query.design.chains());
+pub(super) fn anneal<D: Device>(driver: &mut Driver<D>, sweeps: u64) -> Result<[Batch; 2]> {
+    let (scale, lanes) = (
+        driver.query.scale.expect("only lanes anneal"),
+        driver.query.design.chains(),
+    );
     let (hot, cold) = (HOT * scale.typical_pull, COLD * scale.weak_pull);
     let hot = hot.max(cold);
     let all_at = |temperature: f64| {
         let temperature = ((temperature * scale.cold) as u32).min(Lanes::MAX_TEMPERATURE);
-        vec![Rung { temperature, ..Rung::default() }; lanes]
+        vec![
+            Rung {
+                temperature,
+                ..Rung::default()
+            };
+            lanes
+        ]
     };
     // Until it seeks, a lane takes each state as its best, which clears the last anneal's.
-    let mut stages = vec![Stage::of_lanes(&all_at(hot), mode::SCATTER, 1), Stage::of_lanes(&all_at(hot), 0, 1)];
+    let mut stages = vec![
+        Stage::of_lanes(&all_at(hot), mode::SCATTER, 1),
+        Stage::of_lanes(&all_at(hot), 0, 1),
+    ];
     let sweeps = sweeps.saturating_sub(1);
     stages.extend((0..STEPS).map(|step| {
         let temperature = hot * (cold / hot).powf(step as f64 / (STEPS - 1) as f64);
@@ -94,20 +111,10 @@ pub(super) fn anneal<D: Device>(driver: &mut Driver<D>, sweeps: u64) -> Result<(
         Stage::of_lanes(&all_at(temperature), mode::SEEK, rounds)
     }));
     stages.push(Stage::of_lanes(&all_at(0.0), mode::SEEK, 1 + sweeps / 256).read());
-    driver.start(&stages, |found| {
+    let batches = driver.start(&stages, |found| {
         let mut rungs = all_at(0.0);
         rungs[found.records.iter().position_max()?].is_counted = true;
         Some(Stage::of_lanes(&rungs, mode::SEEK, 1).read())
-    })
-}
-
-fn decode(query: &Query, recalled: &Batch) -> Vec<usize> {
-    let domains = &query.reduced.domains;
-    let mut states = domains.iter().map(|domain| domain[0]).collect_vec();
-    for (&(variable, state, _), &count) in query.counters.iter().zip(&recalled.counts) {
-        if count > 0 {
-            states[variable] = domains[variable][state];
-        }
-    }
-    states
+    })?;
+    Ok(batches.try_into().expect("two stages are read"))
 }

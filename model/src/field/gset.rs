@@ -22,7 +22,9 @@ pub(crate) fn read(file_name: &str, text: &str, name: &str) -> Result<Field, Inp
 
 fn edges(text: &str) -> Result<(usize, Vec<Factor>), Fault> {
     let mut lines = lines(text).map(Itertools::collect_vec);
-    let header = lines.next().ok_or_else(|| cut_short(text, "the number of nodes"))?;
+    let header = lines
+        .next()
+        .ok_or_else(|| cut_short(text, "the number of nodes"))?;
     // Some copies of the Gset have a letter after the counts.
     let [nodes, announced, ..] = header[..] else {
         let remedy = "begin with the numbers of nodes and of edges, such as `800 1600`";
@@ -41,7 +43,10 @@ fn edges(text: &str) -> Result<(usize, Vec<Factor>), Fault> {
                 return Err(Fault::new(cause, "write two nodes and a weight").at(line[0].span));
             }
         };
-        let scope = vec![whole(from, "a node", 1, nodes)? - 1, whole(to, "a node", 1, nodes)? - 1];
+        let scope = vec![
+            whole(from, "a node", 1, nodes)? - 1,
+            whole(to, "a node", 1, nodes)? - 1,
+        ];
         found += 1;
         // A loop is never cut.
         if scope[0] != scope[1] && found <= count {
@@ -50,7 +55,10 @@ fn edges(text: &str) -> Result<(usize, Vec<Factor>), Fault> {
         }
     }
     if found != count {
-        let cause = format!("the file announces {}, but has {found}", counted(count, "edge"));
+        let cause = format!(
+            "the file announces {}, but has {found}",
+            counted(count, "edge")
+        );
         return Err(Fault::new(cause, "check that it is complete").at(announced.span));
     }
     Ok((nodes, factors))
@@ -58,8 +66,10 @@ fn edges(text: &str) -> Result<(usize, Vec<Factor>), Fault> {
 
 fn weight(word: Name) -> Result<f64, Fault> {
     let weight = word.text.parse().ok();
-    weight.filter(|weight: &f64| weight.abs() <= MAX_WEIGHT).ok_or_else(|| {
-        let cause = format!("{} is not a supported weight", quoted(word.text));
-        Fault::new(cause, format!("write a number within ±{MAX_WEIGHT:e}")).at(word.span)
-    })
+    weight
+        .filter(|weight: &f64| weight.abs() <= MAX_WEIGHT)
+        .ok_or_else(|| {
+            let cause = format!("{} is not a supported weight", quoted(word.text));
+            Fault::new(cause, format!("write a number within ±{MAX_WEIGHT:e}")).at(word.span)
+        })
 }

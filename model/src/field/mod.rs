@@ -17,6 +17,8 @@ pub use reduce::Reduced;
 
 /// The most variables that a field's file may declare.
 const MAX_VARIABLES: usize = 1 << 16;
+/// What rounding to six decimals can do to a row of a few probabilities.
+const ROW_SLACK: f64 = 1e-5;
 
 /// A distribution in proportion to a product of factors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,20 @@ impl Field {
         })
     }
 
+    /// Whether every factor sums to 1 over its last variable.
+    fn is_normalised(&self) -> bool {
+        let sums_to_one = |row: &[f64]| {
+            (row.iter().map(|ln_value| ln_value.exp()).sum::<f64>() - 1.0).abs() < ROW_SLACK
+        };
+        self.factors.iter().all(|factor| {
+            let child = factor
+                .scope
+                .last()
+                .map(|&last| &self.names.variables()[last]);
+            child.is_some_and(|child| factor.ln_values.chunks(child.states.len()).all(sums_to_one))
+        })
+    }
+
     /// The logarithm of the product at one state of every variable.
     pub fn ln_weight(&self, states: &[usize]) -> f64 {
         let variables = self.names.variables();
@@ -65,17 +81,36 @@ impl Field {
 /// Reads a model file if it holds a field or a graph, and gives `None` for any other model.
 pub fn read_field(path: &Path, format: Option<Format>) -> Result<Option<Field>, InputError> {
     match format.map_or_else(|| Format::of(path), Ok)? {
-        format @ (Format::Uai | Format::Gset) => parse_field(&path.display().to_string(), &file::read_text(path)?, format),
+        format @ (Format::Uai | Format::Gset) => {
+            parse_field(&path.display().to_string(), &file::read_text(path)?, format)
+        }
         _ => Ok(None),
     }
 }
 
 /// The same from memory. `file_name` appears in errors, and names the field.
-pub fn parse_field(file_name: &str, text: &str, format: Format) -> Result<Option<Field>, InputError> {
-    let (text, name) = (text.trim_start_matches('\u{feff}'), file::stem(Path::new(file_name)));
+pub fn parse_field(
+    file_name: &str,
+    text: &str,
+    format: Format,
+) -> Result<Option<Field>, InputError> {
+    let (text, name) = (
+        text.trim_start_matches('\u{feff}'),
+        file::stem(Path::new(file_name)),
+    );
     match format {
         Format::Gset => gset::read(file_name, text, &name).map(Some),
-        Format::Uai if !uai::is_bayes(text) => uai::read_field(file_name, text, &name).map(Some),
+        Format::Uai if !uai::is_bayes(text) => {
+            let field = uai::read_field(file_name, text, &name)?;
+            // Benchmarks often call a network MARKOV. Drawn parents first, its zeros do no harm.
+            let is_network = field.is_normalised()
+                && field
+                    .reduce(&Evidence::none(&field.names))?
+                    .possible_barrier()
+                    .is_some()
+                && uai::read_network(text, &name).is_ok();
+            Ok((!is_network).then_some(field))
+        }
         _ => Ok(None),
     }
 }
@@ -91,7 +126,8 @@ impl TryFrom<&Network> for Field {
             ));
         }
         let variables = network.variables().iter();
-        let names = variables.map(|variable| unconnected(variable.name.clone(), variable.states.clone()));
+        let names =
+            variables.map(|variable| unconnected(variable.name.clone(), variable.states.clone()));
         Ok(Self {
             names: Network::new(network.name().into(), names.collect())?,
             factors: network.factors(&Evidence::none(network)),
@@ -116,13 +152,20 @@ mod stored {
     use super::{Factor, LN_ZERO};
 
     pub fn serialize<S: Serializer>(factors: &[Factor], to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(factors.iter().map(|factor| (&factor.scope, &factor.ln_values)))
+        to.collect_seq(
+            factors
+                .iter()
+                .map(|factor| (&factor.scope, &factor.ln_values)),
+        )
     }
 
     pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<Factor>, D::Error> {
         let factor = |(scope, entries): (_, Vec<Option<f64>>)| Factor {
             scope,
-            ln_values: entries.iter().map(|entry| entry.unwrap_or(LN_ZERO)).collect(),
+            ln_values: entries
+                .iter()
+                .map(|entry| entry.unwrap_or(LN_ZERO))
+                .collect(),
         };
         Ok(Vec::deserialize(from)?.into_iter().map(factor).collect())
     }

@@ -28,7 +28,10 @@ impl Field {
         };
         let mut domains = cardinalities.iter().enumerate().map(domain).collect_vec();
         let mut factors = self.factors.clone();
-        let mut layout = cardinalities.iter().map(|&count| (0..count).collect()).collect_vec();
+        let mut layout = cardinalities
+            .iter()
+            .map(|&count| (0..count).collect())
+            .collect_vec();
         loop {
             factors = restrict(&factors, &layout, &domains);
             layout.clone_from(&domains);
@@ -54,8 +57,12 @@ impl Field {
             format!("no state of variable {name} has any weight")
         });
         InputError::new(match evidence.iter().next() {
-            Some(_) => format!("the evidence is impossible: with it, {place}\nhelp: check the observations against the factors' zeros"),
-            None => format!("every state of the model is impossible: {place}\nhelp: check the factors' zeros"),
+            Some(_) => format!(
+                "the evidence is impossible: with it, {place}\nhelp: check the observations against the factors' zeros"
+            ),
+            None => format!(
+                "every state of the model is impossible: {place}\nhelp: check the factors' zeros"
+            ),
         })
     }
 }
@@ -70,15 +77,26 @@ fn restrict(factors: &[Factor], layout: &[Vec<usize>], domains: &[Vec<usize>]) -
     let mut merged: BTreeMap<Vec<usize>, Vec<f64>> = BTreeMap::new();
     for factor in factors {
         let mut indices = vec![0];
-        for (at, &variable) in factor.scope.iter().enumerate().sorted_by_key(|&(_, variable)| variable) {
+        for (at, &variable) in factor
+            .scope
+            .iter()
+            .enumerate()
+            .sorted_by_key(|&(_, variable)| variable)
+        {
             let stride = table_size(&factor.scope[at + 1..], &sizes);
             let place = |state: &usize| layout[variable].partition_point(|other| other < state);
             let offsets = domains[variable].iter().map(|state| stride * place(state));
             let pairs = indices.into_iter().cartesian_product(offsets.collect_vec());
             indices = pairs.map(|(index, offset)| index + offset).collect();
         }
-        let scope = factor.scope.iter().copied().filter(|&variable| domains[variable].len() > 1);
-        let table = merged.entry(scope.sorted().collect()).or_insert_with(|| vec![0.0; indices.len()]);
+        let scope = factor
+            .scope
+            .iter()
+            .copied()
+            .filter(|&variable| domains[variable].len() > 1);
+        let table = merged
+            .entry(scope.sorted().collect())
+            .or_insert_with(|| vec![0.0; indices.len()]);
         for (ln_value, index) in table.iter_mut().zip(indices) {
             *ln_value += factor.ln_values[index];
         }
@@ -98,10 +116,15 @@ fn prune(factor: &Factor, layout: &[Vec<usize>], domains: &mut [Vec<usize>]) {
         let states = &layout[variable];
         stride /= states.len();
         let mut is_supported = vec![false; states.len()];
-        for index in factor.ln_values.iter().positions(|&ln_value| ln_value != LN_ZERO) {
+        for index in factor
+            .ln_values
+            .iter()
+            .positions(|&ln_value| ln_value != LN_ZERO)
+        {
             is_supported[index / stride % states.len()] = true;
         }
-        domains[variable].retain(|state| is_supported[states.partition_point(|other| other < state)]);
+        domains[variable]
+            .retain(|state| is_supported[states.partition_point(|other| other < state)]);
     }
 }
 
@@ -120,7 +143,11 @@ impl Reduced {
     /// of one variable leads. There is none if every variable has a refuge, a state that it can
     /// always move to: then every possible state leads to the one in which all are in theirs.
     pub fn possible_barrier(&self) -> Option<usize> {
-        let mut is_refuge = self.domains.iter().map(|domain| vec![true; domain.len()]).collect_vec();
+        let mut is_refuge = self
+            .domains
+            .iter()
+            .map(|domain| vec![true; domain.len()])
+            .collect_vec();
         for factor in self.factors.iter().filter(|factor| has_zero(factor)) {
             let mut stride = factor.ln_values.len();
             for &variable in &factor.scope {

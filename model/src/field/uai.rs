@@ -40,22 +40,27 @@ pub(crate) fn read_field(file_name: &str, text: &str, name: &str) -> Result<Fiel
     let factor = |table: Table| {
         Ok(Factor {
             scope: table.scope,
-            ln_values: table.entries.into_iter().map(logarithm).collect::<Result<_, _>>()?,
+            ln_values: table
+                .entries
+                .into_iter()
+                .map(logarithm)
+                .collect::<Result<_, _>>()?,
         })
     };
     let in_file = |fault: Fault| fault.in_file(file_name, text);
     let Contents { sizes, tables } = parse(text).map_err(in_file)?;
-    let factors = tables.into_iter().map(factor).try_collect().map_err(in_file)?;
+    let factors = tables
+        .into_iter()
+        .map(factor)
+        .try_collect()
+        .map_err(in_file)?;
     let cardinalities = sizes.iter().map(|&(size, _)| size).collect_vec();
     Field::numbered(name, 0, &cardinalities, factors)
 }
 
-/// In a `BAYES` file, each table is the distribution of the last variable of its scope.
+/// Takes each table as the distribution of the last variable of its scope.
 pub(crate) fn read_network(text: &str, name: &str) -> Result<Network, Fault> {
     let Contents { sizes, tables } = parse(text)?;
-    if !is_bayes(text) {
-        return Err(not_a_network());
-    }
     let numerals = (0..sizes.len().max(MAX_STATES)).map(|number| number.to_string());
     let numerals = numerals.collect_vec();
     let named = |number: usize, span| Name {
@@ -77,21 +82,17 @@ pub(crate) fn read_network(text: &str, name: &str) -> Result<Network, Fault> {
         let parents = parents.iter().map(|&parent| named(parent, span));
         builder.add_table(named(child, span), &parents.collect_vec(), |rows| {
             for (row, words) in table.entries.chunks(sizes[child].0).enumerate() {
-                let number = |word: &Name| Probability::parse(word.text).map_err(|fault| fault.at(word.span));
+                let number = |word: &Name| {
+                    Probability::parse(word.text).map_err(|fault| fault.at(word.span))
+                };
                 let numbers: Vec<_> = words.iter().map(number).try_collect()?;
-                rows.set_row(row, &numbers).map_err(|fault| fault.at(words[0].span))?;
+                rows.set_row(row, &numbers)
+                    .map_err(|fault| fault.at(words[0].span))?;
             }
             Ok(())
         })?;
     }
     builder.finish(name)
-}
-
-pub(crate) fn not_a_network() -> Fault {
-    Fault::new(
-        "a Markov random field is not supported where a Bayesian network is needed",
-        "read it as a field",
-    )
 }
 
 fn parse(text: &str) -> Result<Contents<'_>, Fault> {
@@ -107,11 +108,15 @@ fn parse(text: &str) -> Result<Contents<'_>, Fault> {
     let mut sizes = Vec::new();
     for _ in 0..variables {
         let (size, span) = parser.whole("a number of states", 1, MAX_STATES)?;
-        room = room.checked_sub(size).ok_or_else(|| too_many("states", MAX_ENTRIES / 16, span))?;
+        room = room
+            .checked_sub(size)
+            .ok_or_else(|| too_many("states", MAX_ENTRIES / 16, span))?;
         sizes.push((size, span));
     }
     let (factors, _) = parser.whole("a number of factors", 0, MAX_ENTRIES)?;
-    let mut tables: Vec<_> = (0..factors).map(|_| parser.scope(variables)).try_collect()?;
+    let mut tables: Vec<_> = (0..factors)
+        .map(|_| parser.scope(variables))
+        .try_collect()?;
     let cardinalities = sizes.iter().map(|&(size, _)| size).collect_vec();
     let mut room = MAX_ENTRIES;
     for (index, table) in tables.iter_mut().enumerate() {
@@ -126,7 +131,9 @@ fn parse(text: &str) -> Result<Contents<'_>, Fault> {
             );
             return Err(Fault::new(cause, "check its scope, and the table before it").at(span));
         }
-        table.entries = (0..size).map(|_| parser.word("a table's entry")).try_collect()?;
+        table.entries = (0..size)
+            .map(|_| parser.word("a table's entry"))
+            .try_collect()?;
     }
     match parser.words.next() {
         None => Ok(Contents { sizes, tables }),
@@ -180,7 +187,10 @@ fn logarithm(word: Name) -> Result<f64, Fault> {
             Ok(mantissa.ln() + f64::from(exponent) * LN_10)
         }
         _ => Err(Fault::new(
-            format!("{} is not a finite number of at least zero", quoted(word.text)),
+            format!(
+                "{} is not a finite number of at least zero",
+                quoted(word.text)
+            ),
             "write a factor's values, not their logarithms, such as 0.25 or 2.5e-1",
         )
         .at(word.span)),

@@ -23,7 +23,11 @@ pub(super) fn whole(word: Name, what: &str, least: usize, most: usize) -> Result
         Ok(value) => format!("{value} is not supported as {what}"),
         Err(_) => format!("expected {what}, but found {}", quoted(word.text)),
     };
-    Err(Fault::new(cause, format!("write a whole number from {least} to {most}")).at(word.span))
+    Err(Fault::new(
+        cause,
+        format!("write a whole number from {least} to {most}"),
+    )
+    .at(word.span))
 }
 
 /// The fault of a file that stops where `what` should come.

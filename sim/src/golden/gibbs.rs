@@ -41,16 +41,27 @@ impl GoldenGibbs {
         let reseed = |lfsr: Lfsr, states: &[u128]| seeded(&vec![lfsr; states.len()], states, words);
         match (&mut self.chains, *address) {
             (Chains::Flat(rings), bus::START) => rings.run(cycles),
-            (Chains::Flat(rings), bus::SEED) => rings.generators = reseed(Flat::GENERATOR, &rings.generators),
+            (Chains::Flat(rings), bus::SEED) => {
+                rings.generators = reseed(Flat::GENERATOR, &rings.generators)
+            }
             (Chains::Flat(rings), MODE) => rings.is_scattering = words[0] & mode::SCATTER != 0,
-            (Chains::Flat(rings), Flat::CLAMPS) => rings.clamps = words.iter().rev().map(|&word| word as u8).collect(),
+            (Chains::Flat(rings), Flat::CLAMPS) => {
+                rings.clamps = words.iter().rev().map(|&word| word as u8).collect()
+            }
             (Chains::Lanes(_, machine), bus::START) => {
                 let length = machine.program.len();
-                ensure!(cycles.checked_rem(length) == Some(0), "the golden model runs whole sweeps");
+                ensure!(
+                    cycles.checked_rem(length) == Some(0),
+                    "the golden model runs whole sweeps"
+                );
                 machine.run(cycles / length);
             }
             (Chains::Lanes(_, machine), bus::SEED) => {
-                let states: Vec<_> = machine.generators.iter().map(|&state| state.into()).collect();
+                let states: Vec<_> = machine
+                    .generators
+                    .iter()
+                    .map(|&state| state.into())
+                    .collect();
                 let states = reseed(Lanes::GENERATOR, &states);
                 machine.generators = states.into_iter().map(|state| state as u64).collect();
                 machine.is_odd_turn = false;
@@ -58,7 +69,9 @@ impl GoldenGibbs {
             (Chains::Lanes(_, machine), MODE) => machine.mode = words[0],
             (Chains::Lanes(_, machine), Lanes::RUNGS) => machine.rungs = Rung::from_words(words),
             (Chains::Lanes(_, machine), Lanes::LENGTH) => {
-                machine.program.resize(words[0] as usize + 2, Instruction::default());
+                machine
+                    .program
+                    .resize(words[0] as usize + 2, Instruction::default());
             }
             (Chains::Lanes(lanes, machine), Lanes::CODES) => {
                 for (instruction, &code) in machine.program.iter_mut().zip(words) {
@@ -71,7 +84,9 @@ impl GoldenGibbs {
                     instruction.weight = (word << spare) as i32 >> spare;
                 }
             }
-            _ => bail!("the golden model has no ring oscillators, nor anything else at {address:#x}"),
+            _ => {
+                bail!("the golden model has no ring oscillators, nor anything else at {address:#x}")
+            }
         }
         Ok(())
     }
@@ -91,7 +106,8 @@ impl GoldenGibbs {
             }
             (Chains::Lanes(_, machine), _) => machine.counters.get(counter).copied(),
             (Chains::Flat(rings), _) => {
-                let variable = counter / Flat::GROUP_WORDS * Flat::TURNS + counter % Flat::GROUP_WORDS;
+                let variable =
+                    counter / Flat::GROUP_WORDS * Flat::TURNS + counter % Flat::GROUP_WORDS;
                 rings.counters.get(variable).copied()
             }
         }
@@ -102,6 +118,8 @@ impl Device for GoldenGibbs {
     fn exchange(&mut self, writes: &[Write], _pause: u32, read: Read) -> Result<Vec<u32>> {
         writes.iter().try_for_each(|write| self.write(write))?;
         let addresses = (read.address..).take(read.count);
-        Ok(addresses.map(|address| self.read(address).unwrap_or(0)).collect())
+        Ok(addresses
+            .map(|address| self.read(address).unwrap_or(0))
+            .collect())
     }
 }

@@ -41,31 +41,52 @@ impl Answer {
             (_, Some(estimate)) => self.marginals(run, estimate, &mut summary),
             _ => "NOT CONVERGED: there is no estimate.".into(),
         };
-        let [updates, cycles] = [run.work.updates, run.work.cycles].map(|count| rounded(count as f64));
-        let text = format!("{text}\n{updates} updates in {cycles} cycles, seed {}.", self.request.seed);
+        let [updates, cycles] =
+            [run.work.updates, run.work.cycles].map(|count| rounded(count as f64));
+        let text = format!(
+            "{text}\n{updates} updates in {cycles} cycles, seed {}.",
+            self.request.seed
+        );
         console.result(&text, &summary)
     }
 
     /// Each unobserved variable with its item.
     fn unobserved<'a, T>(&'a self, items: &'a [T]) -> impl Iterator<Item = (&'a Variable, &'a T)> {
         let pairs = self.field.names.variables().iter().zip(items).enumerate();
-        pairs.filter(|(index, _)| self.evidence.state(*index).is_none()).map(|(_, pair)| pair)
+        pairs
+            .filter(|(index, _)| self.evidence.state(*index).is_none())
+            .map(|(_, pair)| pair)
     }
 
     fn best(&self, best: &Best, summary: &mut Value) -> String {
-        let states = self.unobserved(&best.states).map(|(variable, &state)| [variable.name.clone(), variable.states[state].clone()]);
+        let states = self
+            .unobserved(&best.states)
+            .map(|(variable, &state)| [variable.name.clone(), variable.states[state].clone()]);
         let states = states.collect_vec();
-        let named: Map<_, _> = states.iter().map(|[name, state]| (name.clone(), json!(state))).collect();
+        let named: Map<_, _> = states
+            .iter()
+            .map(|[name, state]| (name.clone(), json!(state)))
+            .collect();
         summary["best"] = json!({ "log_weight": best.ln_weight, "state": named, "repeats": best.repeats, "anneals": best.anneals });
         let value = best.ln_weight;
         if self.field.is_graph {
-            summary["best"]["cut"] = if value == value as i64 as f64 { json!(value as i64) } else { json!(value) };
+            summary["best"]["cut"] = if value == value as i64 as f64 {
+                json!(value as i64)
+            } else {
+                json!(value)
+            };
         }
-        let rows = [["Variable", "State"].map(String::from)].into_iter().chain(states);
+        let rows = [["Variable", "State"].map(String::from)]
+            .into_iter()
+            .chain(states);
         format!(
             "{}\nBest {} found, not proved best: {value}, by {} of {} anneals.",
             table(rows),
-            if self.field.is_graph { "cut" } else { "log-weight" },
+            if self.field.is_graph {
+                "cut"
+            } else {
+                "log-weight"
+            },
             best.repeats,
             best.anneals
         )
@@ -74,7 +95,11 @@ impl Answer {
     fn marginals(&self, run: &Run, estimate: &Estimate, summary: &mut Value) -> String {
         let by_state = |part: fn(&(f64, f64)) -> f64| {
             let entry = |(variable, marginal): (&Variable, &Vec<(f64, f64)>)| {
-                let states = variable.states.iter().cloned().zip(marginal.iter().map(|pair| json!(part(pair))));
+                let states = variable
+                    .states
+                    .iter()
+                    .cloned()
+                    .zip(marginal.iter().map(|pair| json!(part(pair))));
                 (variable.name.clone(), Value::Object(states.collect()))
             };
             Value::Object(self.unobserved(&estimate.marginals).map(entry).collect())
@@ -84,10 +109,15 @@ impl Answer {
         summary["effective_samples"] = json!(estimate.effective_samples);
         summary["marginals"] = by_state(|pair| pair.0);
         summary["errors"] = by_state(|pair| pair.1);
-        let marginals = self.unobserved(&estimate.marginals).map(|(variable, marginal)| (variable, marginal.clone()));
+        let marginals = self
+            .unobserved(&estimate.marginals)
+            .map(|(variable, marginal)| (variable, marginal.clone()));
         let ladder = match run.temperatures {
             1 => "with no tempering".into(),
-            count => format!("from {} round trips through {count} temperatures", run.round_trips),
+            count => format!(
+                "from {} round trips through {count} temperatures",
+                run.round_trips
+            ),
         };
         format!(
             "{}\n{} effective samples, {ladder}.",
@@ -98,11 +128,17 @@ impl Answer {
 
     pub fn save_result(&self, path: &Path, run: &Run) -> Result<()> {
         if let Some(estimate) = &run.estimate {
-            let marginals = estimate.marginals.iter().map(|marginal| marginal.iter().map(|pair| pair.0).collect());
+            let marginals = estimate
+                .marginals
+                .iter()
+                .map(|marginal| marginal.iter().map(|pair| pair.0).collect());
             return save_marginals(path, &marginals.collect_vec());
         }
         let states = run.best.as_ref().map_or(&[][..], |best| &best.states);
-        std::fs::write(path, format!("MAP\n{} {}\n", states.len(), states.iter().format(" ")))
-            .with_context(|| format!("cannot write {}", path.display()))
+        std::fs::write(
+            path,
+            format!("MAP\n{} {}\n", states.len(), states.iter().format(" ")),
+        )
+        .with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -25,7 +25,10 @@ impl Planning {
 
     /// The model, if it is one for the Gibbs fabric.
     pub fn field(&self, model: Option<&Path>, console: &Console) -> Result<Option<Field>> {
-        let field = model.map(|path| read_field(path, self.format)).transpose()?.flatten();
+        let field = model
+            .map(|path| read_field(path, self.format))
+            .transpose()?
+            .flatten();
         if field.is_none() && !self.asks_for_gibbs() {
             return Ok(None);
         }
@@ -35,9 +38,15 @@ impl Planning {
                 "fields, `--map` and `--temperatures` are not supported but on the Gibbs fabric\nhelp: give a discrete model, and leave out `--engine`"
             ));
         }
-        let reason = if field.is_some() { "a field has no parents to draw first" } else { "only it has temperatures" };
+        let reason = if field.is_some() {
+            "a field has no parents to draw first"
+        } else {
+            "only it has temperatures"
+        };
         if self.engine == Engine::Auto {
-            console.note(&format!("Engine: fabric, in its Gibbs form, since {reason}."));
+            console.note(&format!(
+                "Engine: fabric, in its Gibbs form, since {reason}."
+            ));
         }
         match field {
             Some(field) => Ok(Some(field)),
@@ -67,7 +76,12 @@ impl Question {
     }
 }
 
-fn lay_out(field: Field, planning: &Planning, question: &Question, platform: &Platform) -> Result<(Goal, Plan<GibbsDesign>)> {
+fn lay_out(
+    field: Field,
+    planning: &Planning,
+    question: &Question,
+    platform: &Platform,
+) -> Result<(Goal, Plan<GibbsDesign>)> {
     planning.refuse_tempered_search(planning.map)?;
     let evidence = question.evidence(&field.names)?;
     let goal = Goal {
@@ -83,7 +97,12 @@ fn lay_out(field: Field, planning: &Planning, question: &Question, platform: &Pl
     Ok((goal, plan_field(field, &evidence, platform, wanted)?))
 }
 
-pub(super) fn plan(field: Field, arguments: &Generate, platform: &Platform, console: &Console) -> Result<Planned> {
+pub(super) fn plan(
+    field: Field,
+    arguments: &Generate,
+    platform: &Platform,
+    console: &Console,
+) -> Result<Planned> {
     arguments.sampling.refuse_for_network()?;
     if arguments.core {
         bail!(InputError::new(
@@ -91,7 +110,9 @@ pub(super) fn plan(field: Field, arguments: &Generate, platform: &Platform, cons
         ));
     }
     // Every variable can be observed at no cost, so the names need only be right.
-    arguments.planning.goal(&field.names, &arguments.observable, None)?;
+    arguments
+        .planning
+        .goal(&field.names, &arguments.observable, None)?;
     let evidence = arguments.question.evidence(&field.names)?;
     let (goal, plan) = lay_out(field, &arguments.planning, &arguments.question, platform)?;
     let design = &plan.design;
@@ -99,8 +120,12 @@ pub(super) fn plan(field: Field, arguments: &Generate, platform: &Platform, cons
         console.note("Evidence is not built into a design: give it again to `bayesfab run`.");
     }
     console.note(match design.layout {
-        Layout::Lanes(_) => "The layout is time-shared: each lane holds a chain, at any temperature.",
-        Layout::Flat(_) => "The layout is flat: each variable has its own cell, at one temperature.",
+        Layout::Lanes(_) => {
+            "The layout is time-shared: each lane holds a chain, at any temperature."
+        }
+        Layout::Flat(_) => {
+            "The layout is flat: each variable has its own cell, at one temperature."
+        }
     });
     let query = bayesfab_host::gibbs::Query::new(design, &evidence, design.seeks_best)?;
     Ok(Planned {

@@ -14,6 +14,7 @@ use super::answer::Answer;
 use super::lay_out;
 use crate::Status;
 use crate::arguments::Run;
+use crate::commands::answer::save_draws;
 use crate::commands::run::{print_on_interrupt, scratch_project};
 use crate::console::{Console, rounded};
 use crate::devices::{self, Place};
@@ -25,27 +26,40 @@ pub fn plan_model(field: Field, arguments: &Run, scratch: Option<&TempDir>) -> R
     scratch_project(scratch, platform, goal, plan)
 }
 
-pub fn run(arguments: &Run, project: &Project, places: &[Place], console: &Console) -> Result<Status> {
+pub fn run(
+    arguments: &Run,
+    project: &Project,
+    places: &[Place],
+    console: &Console,
+) -> Result<Status> {
     let Sampler::Gibbs(design) = &project.design else {
         unreachable!("the engine was chosen by the design")
     };
     arguments.sampling.refuse_for_network()?;
-    if places.len() > 1 || arguments.ess.is_some() || arguments.draws.is_some() {
+    if places.len() > 1 || arguments.ess.is_some() {
         bail!(InputError::new(
-            "`--ess`, `--draws` and pooled devices are not supported on the Gibbs fabric\nhelp: give `--tolerance`, and `--on` once"
+            "`--ess` and pooled devices are not supported on the Gibbs fabric\nhelp: give `--tolerance`, and `--on` once"
         ));
     }
     let seeks_best = arguments.planning.map || design.seeks_best;
     arguments.planning.refuse_tempered_search(seeks_best)?;
+    if arguments.draws.is_some() && (seeks_best || matches!(design.layout, Layout::Flat(_))) {
+        bail!(InputError::new(
+            "`--draws` is not supported with `--map`, nor by a flat layout\nhelp: leave out `--map` and `--temperatures 1`"
+        ));
+    }
     let tolerance = arguments.question.field_tolerance(project.goal.tolerance)?;
     let temperatures = temperatures(arguments, design)?;
     let evidence = arguments.question.evidence(&design.field.names)?;
     let query = Query::new(design, &evidence, seeks_best)?;
     let self_test = |session: &mut Session| {
         let mut golden = Session::open(GoldenGibbs::new(design), design.hash())?;
-        gibbs::compare(&query, &mut golden, session)?.map(drop).map_err(devices::failed_self_test)
+        gibbs::compare(&query, &mut golden, session)?
+            .map(drop)
+            .map_err(devices::failed_self_test)
     };
-    let (mut sessions, seed) = devices::open_tested(project, places, arguments.seed, console, self_test)?;
+    let (mut sessions, seed) =
+        devices::open_tested(project, places, arguments.seed, console, self_test)?;
 
     let request = Request {
         tolerance,
@@ -66,26 +80,50 @@ pub fn run(arguments: &Run, project: &Project, places: &[Place], console: &Conso
         interrupted.0.print(&run, None, &interrupted.1)
     })?;
     console.progress("sampling");
-    let work = if seeks_best { gibbs::search } else { gibbs::run };
+    let work = if seeks_best {
+        gibbs::search
+    } else {
+        gibbs::run
+    };
     let run = work(&mut sessions[0], &query, request, &mut |run| {
         let state = match (&run.best, &run.estimate) {
             (Some(best), _) => format!("best log-weight {}", best.ln_weight),
-            (_, estimate) => format!("errors up to {:.4}", estimate.as_ref().map_or(1.0, |estimate| estimate.error)),
+            (_, estimate) => format!(
+                "errors up to {:.4}",
+                estimate.as_ref().map_or(1.0, |estimate| estimate.error)
+            ),
         };
-        console.progress(&format!("{} updates; {state}", rounded(run.work.updates as f64)));
+        console.progress(&format!(
+            "{} updates; {state}",
+            rounded(run.work.updates as f64)
+        ));
         *latest.lock().expect("printing does not panic") = Some(run.clone());
     })?;
+    let link_seconds = devices::link_seconds(project, &sessions[0]);
+    if let Some(path) = &arguments.draws {
+        console.progress("drawing from the chains");
+        let draws = gibbs::draws(&mut sessions[0], &query, &run, seed, arguments.draw_count)?;
+        save_draws(path, &design.field.names, &draws)?;
+    }
     // From here on, an interrupt waits for this lock instead of printing a second answer.
     std::mem::forget(latest.lock());
-    answer.print(&run, devices::link_seconds(project, &sessions[0]), console)?;
+    answer.print(&run, link_seconds, console)?;
     if let Some(path) = &arguments.uai_result {
         answer.save_result(path, &run)?;
     }
-    Ok(if run.doubt.is_none() { Status::Done } else { Status::NotConverged })
+    Ok(if run.doubt.is_none() {
+        Status::Done
+    } else {
+        Status::NotConverged
+    })
 }
 
 fn temperatures(arguments: &Run, design: &GibbsDesign) -> Result<Option<usize>> {
-    let wanted = arguments.planning.temperatures.map(usize::from).or(design.temperatures);
+    let wanted = arguments
+        .planning
+        .temperatures
+        .map(usize::from)
+        .or(design.temperatures);
     let most = match design.layout {
         Layout::Lanes(lanes) => lanes.count,
         Layout::Flat(_) => 1,

@@ -42,7 +42,10 @@ pub(super) fn build(netlist: &mut Netlist, flat: &Flat, shell: &Shell) -> Wire {
     let scattering = shell.mode.bit(mode::SCATTER.ilog2() as usize);
     let mut seed = netlist.register("seed", &shell.seed);
     let shares = flat.generators();
-    let tiles = shares.iter().enumerate().map(|(index, share)| tile(flat, index, share, netlist.target()));
+    let tiles = shares
+        .iter()
+        .enumerate()
+        .map(|(index, share)| tile(flat, index, share, netlist.target()));
     let tiles = tiles.collect_vec();
     for (copy, states) in states.iter().enumerate() {
         for (index, (share, tile)) in shares.iter().zip(&tiles).enumerate() {
@@ -68,7 +71,9 @@ pub(super) fn build(netlist: &mut Netlist, flat: &Flat, shell: &Shell) -> Wire {
 }
 
 fn around(flat: &Flat, share: &[usize]) -> Vec<usize> {
-    let neighbours = share.iter().flat_map(|&variable| &flat.cells[variable].neighbours);
+    let neighbours = share
+        .iter()
+        .flat_map(|&variable| &flat.cells[variable].neighbours);
     neighbours.copied().unique().collect()
 }
 
@@ -76,9 +81,14 @@ fn tile(flat: &Flat, index: usize, share: &[usize], target: Target) -> Arc<Modul
     let mut module = Netlist::new(&format!("tile{index}"), TILE, target);
     let netlist = &mut module;
     netlist.keep_whole();
-    let [step, seeding, scattering] = ["step", "seeding", "scattering"].map(|name| registered_input(netlist, name, 1));
+    let [step, seeding, scattering] =
+        ["step", "seeding", "scattering"].map(|name| registered_input(netlist, name, 1));
     let byte = netlist.input("i_seed", SEED_BITS);
-    let mut chain = Seeding { step: step.clone(), seeding, byte };
+    let mut chain = Seeding {
+        step: step.clone(),
+        seeding,
+        byte,
+    };
     let random = Generators::new(netlist, "", &[Flat::GENERATOR], &mut chain).whole(0);
     netlist.output("o_seed", &chain.byte);
     let clamps = netlist.input("i_clamps", CLAMP_BITS * share.len());
@@ -89,20 +99,33 @@ fn tile(flat: &Flat, index: usize, share: &[usize], target: Target) -> Arc<Modul
     let in_step = |(place, &other): (usize, &usize)| {
         let between = (colour + flat.colours - flat.cells[other].colour) % flat.colours - 1;
         let wait = |state, _| netlist.hold(&format!("state{other}_waiting"), &step, &state);
-        (other, (0..Flat::CELL_LATENCY * between).fold(fresh.bit(place), wait))
+        (
+            other,
+            (0..Flat::CELL_LATENCY * between).fold(fresh.bit(place), wait),
+        )
     };
-    let neighbours: std::collections::HashMap<_, _> = others.iter().enumerate().map(in_step).collect();
+    let neighbours: std::collections::HashMap<_, _> =
+        others.iter().enumerate().map(in_step).collect();
 
     let cell = |(place, &variable): (usize, &usize)| {
         let cell = &flat.cells[variable];
         let row = Wire::join(cell.neighbours.iter().map(|other| &neighbours[other]));
-        let entries = cell.thresholds.iter().map(|&entry| entry.into()).collect_vec();
+        let entries = cell
+            .thresholds
+            .iter()
+            .map(|&entry| entry.into())
+            .collect_vec();
         let name = format!("threshold{variable}");
         let threshold = netlist.truth_table(&name, &row, &entries, Flat::RANDOM_BITS);
         let threshold = netlist.hold(&name, &step, &threshold);
-        let bits = random.above(place * Flat::RANDOM_BITS).resize(Flat::RANDOM_BITS);
+        let bits = random
+            .above(place * Flat::RANDOM_BITS)
+            .resize(Flat::RANDOM_BITS);
         let [is_clamped, clamp] = [0, 1].map(|bit| clamps.bit(CLAMP_BITS * place + bit));
-        let is_forced = netlist.register(&format!("is_forced{variable}"), &(&is_clamped | &scattering));
+        let is_forced = netlist.register(
+            &format!("is_forced{variable}"),
+            &(&is_clamped | &scattering),
+        );
         let forced = is_clamped.choose(&clamp, &bits.bit(0));
         let state = is_forced.choose(&forced, &!&bits.at_least(&threshold));
         netlist.hold(&format!("state{variable}"), &step, &state)
@@ -113,24 +136,44 @@ fn tile(flat: &Flat, index: usize, share: &[usize], target: Target) -> Arc<Modul
 }
 
 /// Gives each variable's clamp, and each group's addressed count.
-fn groups(netlist: &mut Netlist, flat: &Flat, shell: &Shell, states: &[Vec<Wire>]) -> (Vec<Wire>, Vec<Wire>) {
+fn groups(
+    netlist: &mut Netlist,
+    flat: &Flat,
+    shell: &Shell,
+    states: &[Vec<Wire>],
+) -> (Vec<Wire>, Vec<Wire>) {
     netlist.comment("Clamps and counters. A run's first turns overwrite the counts.");
-    let (turn, keeping) = (netlist.state("turn", TURN_BITS), netlist.state("keeping", 1));
+    let (turn, keeping) = (
+        netlist.state("turn", TURN_BITS),
+        netlist.state("keeping", 1),
+    );
     let is_last = netlist.wire("is_last_turn", &turn.is(Flat::TURNS as u64 - 1));
-    netlist.update(&turn, None, &turn.incremented().when(&(&shell.running & &!&is_last)));
+    netlist.update(
+        &turn,
+        None,
+        &turn.incremented().when(&(&shell.running & &!&is_last)),
+    );
     netlist.update(&keeping, None, &(&shell.running & &(&keeping | &is_last)));
-    let turn = shell.running.choose(&turn, &shell.bus.address.resize(TURN_BITS));
+    let turn = shell
+        .running
+        .choose(&turn, &shell.bus.address.resize(TURN_BITS));
     let turn = netlist.register("addressed_turn", &turn);
     // A state is set three clocks after its step, which is one after the group is told of it.
     let (turn, keeping) = (netlist.delayed(&turn, 1), netlist.delayed(&keeping, 2));
     let counting = netlist.delayed(&shell.running, 2);
-    let loading = shell.bus.strobe(netlist, "clamp", &in_region(&shell.bus.address, Flat::CLAMPS));
+    let loading = shell.bus.strobe(
+        netlist,
+        "clamp",
+        &in_region(&shell.bus.address, Flat::CLAMPS),
+    );
     let mut clamp = netlist.register("clamp", &shell.bus.data.resize(CLAMP_BITS));
     let (mut clamps, mut counts) = (Vec::new(), Vec::new());
     let mut modules = std::collections::HashMap::new();
     for first in (0..flat.cells.len()).step_by(Flat::TURNS) {
         let size = Flat::TURNS.min(flat.cells.len() - first);
-        let module = modules.entry(size).or_insert_with(|| group(size, flat.copies, netlist.target()));
+        let module = modules
+            .entry(size)
+            .or_insert_with(|| group(size, flat.copies, netlist.target()));
         let states = Wire::join(states.iter().flat_map(|ring| &ring[first..first + size]));
         let inputs = [
             ("i_counting", &counting),
@@ -141,7 +184,11 @@ fn groups(netlist: &mut Netlist, flat: &Flat, shell: &Shell, states: &[Vec<Wire>
             ("i_clamp", &clamp),
         ];
         let outputs = netlist.instance(&format!("group{}", first / Flat::TURNS), module, &inputs);
-        clamps.extend((0..size).map(|place| outputs["o_clamps"].above(CLAMP_BITS * place).resize(CLAMP_BITS)));
+        clamps.extend((0..size).map(|place| {
+            outputs["o_clamps"]
+                .above(CLAMP_BITS * place)
+                .resize(CLAMP_BITS)
+        }));
         clamp = clamps[first + size - 1].clone();
         counts.push(outputs["o_count"].clone());
     }
@@ -152,7 +199,8 @@ fn group(size: usize, copies: usize, target: Target) -> Arc<Module> {
     let mut module = Netlist::new(&format!("group_of_{size}"), GROUP, target);
     let netlist = &mut module;
     netlist.keep_whole();
-    let [loading, counting, keeping] = ["loading", "counting", "keeping"].map(|name| registered_input(netlist, name, 1));
+    let [loading, counting, keeping] =
+        ["loading", "counting", "keeping"].map(|name| registered_input(netlist, name, 1));
     let mut clamp = netlist.input("i_clamp", CLAMP_BITS);
     let shift = |_| {
         clamp = netlist.hold("clamp", &loading, &clamp);
@@ -164,12 +212,18 @@ fn group(size: usize, copies: usize, target: Target) -> Arc<Module> {
     let turn = registered_input(netlist, "turn", TURN_BITS);
     let states = netlist.input("i_states", size * copies);
     let picked = |copy: usize| {
-        let options = (0..size).map(|place| states.bit(copy * size + place)).collect_vec();
+        let options = (0..size)
+            .map(|place| states.bit(copy * size + place))
+            .collect_vec();
         netlist.register("picked", &turn.resize(bits_for(size)).select(&options))
     };
     let picked = (0..copies).map(picked).collect();
     let (ones, latency) = count_ones(netlist, picked);
-    let storage = if target == Target::Ecp5 { Storage::Luts } else { Storage::BlockRam };
+    let storage = if target == Target::Ecp5 {
+        Storage::Luts
+    } else {
+        Storage::BlockRam
+    };
     let (name, width) = ("count", Flat::COUNTER_BITS);
     let sum = netlist.state("sum", width);
     let write = WritePort {
@@ -178,7 +232,15 @@ fn group(size: usize, copies: usize, target: Target) -> Arc<Module> {
         data: sum.clone(),
     };
     let address = netlist.delayed(&turn, latency);
-    let count = netlist.ram(Memory { name, width, storage }, &write, &address);
+    let count = netlist.ram(
+        Memory {
+            name,
+            width,
+            storage,
+        },
+        &write,
+        &address,
+    );
     let keeping = netlist.delayed(&keeping, latency + 1);
     let ones = ones.resize(width);
     netlist.update(&sum, None, &keeping.choose(&count.plus(&ones), &ones));

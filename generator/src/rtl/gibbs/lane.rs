@@ -68,7 +68,8 @@ struct Lane<'a> {
 pub(super) fn lane(design: &Lanes, target: Target) -> Arc<Module> {
     let mut netlist = Netlist::new("lane", ABOUT, target);
     netlist.keep_whole();
-    let strobes = STROBES.map(|(name, ..)| registered_input(&mut netlist, &format!("is_{name}"), 1));
+    let strobes =
+        STROBES.map(|(name, ..)| registered_input(&mut netlist, &format!("is_{name}"), 1));
     let loading = registered_input(&mut netlist, "loading", 1);
     let word = netlist.input("i_rung", Lanes::TEMPERATURE_BITS + 1);
     let first = netlist.hold("temperature", &loading, &word);
@@ -134,11 +135,17 @@ impl Lane<'_> {
         let odd_section = &exponential | &(&gumbel & &side);
         let address = Wire::join([&random.slice(noise::STEP), &octave, &odd_section, &gumbel]);
         let address = netlist.register("noise_address", &address);
-        netlist.output("o_noise_address", &address.resize(noise_address_bits(self.design)));
+        netlist.output(
+            "o_noise_address",
+            &address.resize(noise_address_bits(self.design)),
+        );
         let is_lower = netlist.register("is_lower", &(&side & &!&exponential));
         let magnitude = registered_input(netlist, "noise", noise::BITS);
         let dither = netlist.delayed(&random.slice(noise::DITHER), 4);
-        let value = netlist.register("dithered", &magnitude.plus(&dither.sign_extended(noise::BITS)));
+        let value = netlist.register(
+            "dithered",
+            &magnitude.plus(&dither.sign_extended(noise::BITS)),
+        );
         let factor = is_swap.choose(&self.swap_temperature, &self.temperature);
         let factor = netlist.register("heat", &factor.resize(noise::BITS));
         let product = netlist.product("heated", &value, &factor, true);
@@ -160,7 +167,11 @@ impl Lane<'_> {
         let addend = netlist.register("addend", &weight.when(&holds));
         let sum = netlist.state("sum", Lanes::WEIGHT_BITS);
         // The instruction after a draw may add, so the old sum is masked rather than the new one.
-        netlist.update(&sum, None, &sum.when(&!&(&drawing | &self.seeding)).plus(&addend));
+        netlist.update(
+            &sum,
+            None,
+            &sum.when(&!&(&drawing | &self.seeding)).plus(&addend),
+        );
         sum
     }
 
@@ -173,7 +184,9 @@ impl Lane<'_> {
         let netlist = &mut self.netlist;
         netlist.comment("The draw.");
         let noise = noise.above(Lanes::UPDATE_SHIFT - Lanes::SWAP_SHIFT);
-        let score = sum.sign_extended(SCORE_BITS).plus(&noise.sign_extended(SCORE_BITS));
+        let score = sum
+            .sign_extended(SCORE_BITS)
+            .plus(&noise.sign_extended(SCORE_BITS));
         let score = netlist.hold("score", &drawing, &score);
         let closed = netlist.hold("closed", &closing, sum);
         let closed = netlist.register("closed", &closed);
@@ -200,7 +213,11 @@ impl Lane<'_> {
         let total = netlist.state("total", TOTAL_BITS);
         let clearing = netlist.register("clearing", &(&weighed | &self.seeding));
         let sum = total.plus(&gain.sign_extended(TOTAL_BITS));
-        netlist.update(&total, Some(&(&settling | &clearing)), &sum.when(&!&clearing));
+        netlist.update(
+            &total,
+            Some(&(&settling | &clearing)),
+            &sum.when(&!&clearing),
+        );
         netlist.output("o_total", &total);
         total
     }
@@ -216,11 +233,16 @@ impl Lane<'_> {
         let upper = registered_input(netlist, "upper_total", TOTAL_BITS);
         let gap = netlist.register("gap", &upper.minus(total));
         let margin = netlist.register("margin", &gap.plus(&noise.sign_extended(TOTAL_BITS)));
-        let up = netlist.hold("swaps", &weighing, &(&(&has_partner & &has_turn) & &!&margin.top()));
+        let up = netlist.hold(
+            "swaps",
+            &weighing,
+            &(&(&has_partner & &has_turn) & &!&margin.top()),
+        );
         netlist.output("o_swaps", &up);
         let exchange = |netlist: &mut Netlist, name: &str, own: &Wire| {
             netlist.output(&format!("o_{name}"), own);
-            let [lower, upper] = ["lower", "upper"].map(|side| netlist.input(&format!("i_{side}_{name}"), own.width()));
+            let [lower, upper] = ["lower", "upper"]
+                .map(|side| netlist.input(&format!("i_{side}_{name}"), own.width()));
             up.choose(&upper, &down.choose(&lower, own))
         };
         let moved = exchange(netlist, "state", state);
@@ -232,13 +254,20 @@ impl Lane<'_> {
         let event = &(&weighed & &!&scattering) & &has_partner.choose(&up, &arrives);
         let event = netlist.register("tallying", &event);
         let tally = netlist.state("tally", TALLY_BITS);
-        netlist.update(&tally, Some(&(&event | &starting)), &tally.incremented().when(&!&starting));
+        netlist.update(
+            &tally,
+            Some(&(&event | &starting)),
+            &tally.incremented().when(&!&starting),
+        );
         netlist.output("o_tally", &tally);
         moved
     }
 
     fn keep_best(&mut self, state: &Wire, wanted: &Wire, total: &Wire) {
-        let (seeking, best) = (self.input("seeking", 1), self.input("best", self.design.state_bits));
+        let (seeking, best) = (
+            self.input("seeking", 1),
+            self.input("best", self.design.state_bits),
+        );
         let weighing = self.is("weighing");
         let netlist = &mut self.netlist;
         netlist.comment("The best state, and counting.");

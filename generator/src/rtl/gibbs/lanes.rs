@@ -29,7 +29,12 @@ pub(super) fn build(netlist: &mut Netlist, design: &Lanes, shell: &Shell) -> Wir
     let [reading, moved_at, drawn_at] = [STATE_STAGE - 2 - READ_LATENCY, MOVED_STAGE, DRAWN_STAGE]
         .map(|stage| netlist.delayed(&stream.variable, stage));
     let memories = [
-        (&states, "o_next", &moved | &drawn, moved.choose(&moved_at, &drawn_at)),
+        (
+            &states,
+            "o_next",
+            &moved | &drawn,
+            moved.choose(&moved_at, &drawn_at),
+        ),
         (&best, "o_best", moved.clone(), moved_at.clone()),
     ];
     for (read, port, enable, address) in memories {
@@ -45,7 +50,9 @@ pub(super) fn build(netlist: &mut Netlist, design: &Lanes, shell: &Shell) -> Wir
 
     let counter = counters(netlist, design, shell, &mut stream, of_all("o_seen"));
     netlist.comment("Reading.");
-    let reports = lanes.iter().flat_map(|lane| [lane["o_tally"].resize(32), lane["o_record"].clone()]);
+    let reports = lanes
+        .iter()
+        .flat_map(|lane| [lane["o_tally"].resize(32), lane["o_record"].clone()]);
     let address = netlist.register("report_address", &shell.bus.address.resize(16));
     let report = pick(netlist, "report", reports.collect(), &address);
     let is_report = shell.bus.address.bit(Lanes::REPORTS.ilog2() as usize);
@@ -54,7 +61,15 @@ pub(super) fn build(netlist: &mut Netlist, design: &Lanes, shell: &Shell) -> Wir
 
 fn block_ram(netlist: &mut Netlist, name: &str, write: &WritePort, address: &Wire) -> Wire {
     let (width, storage) = (write.data.width(), Storage::BlockRam);
-    let word = netlist.ram(Memory { name, width, storage }, write, address);
+    let word = netlist.ram(
+        Memory {
+            name,
+            width,
+            storage,
+        },
+        write,
+        address,
+    );
     padded(netlist, &word)
 }
 
@@ -67,13 +82,29 @@ fn padded(netlist: &mut Netlist, word: &Wire) -> Wire {
 fn broadcast(netlist: &mut Netlist, shell: &Shell, stream: &mut Stream) -> Vec<(String, Wire)> {
     let strobe = |(name, ops, stage)| (format!("i_is_{name}"), stream.has(netlist, ops, stage - 1));
     let mut inputs = Vec::from(lane::STROBES.map(strobe));
-    let loading = shell.bus.strobe(netlist, "rung", &in_region(&shell.bus.address, Lanes::RUNGS));
+    let loading = shell.bus.strobe(
+        netlist,
+        "rung",
+        &in_region(&shell.bus.address, Lanes::RUNGS),
+    );
     let others = [
-        ("i_step", &stream.has(netlist, lane::NOISY, lane::NOISE_STAGE - 1) | &shell.seeding),
+        (
+            "i_step",
+            &stream.has(netlist, lane::NOISY, lane::NOISE_STAGE - 1) | &shell.seeding,
+        ),
         ("i_wanted", netlist.delayed(&stream.state, STATE_STAGE - 1)),
-        ("i_weight", netlist.delayed(&stream.weight, lane::WEIGHT_STAGE - 1)),
-        ("i_candidate", netlist.delayed(&stream.state, lane::CANDIDATE_STAGE - 1)),
-        ("i_scattering", shell.mode.bit(mode::SCATTER.ilog2() as usize)),
+        (
+            "i_weight",
+            netlist.delayed(&stream.weight, lane::WEIGHT_STAGE - 1),
+        ),
+        (
+            "i_candidate",
+            netlist.delayed(&stream.state, lane::CANDIDATE_STAGE - 1),
+        ),
+        (
+            "i_scattering",
+            shell.mode.bit(mode::SCATTER.ilog2() as usize),
+        ),
         ("i_seeking", shell.mode.bit(mode::SEEK.ilog2() as usize)),
         ("i_starting", shell.start.clone()),
         ("i_seeding", shell.seeding.clone()),
@@ -95,16 +126,28 @@ fn lanes(
     let shared = broadcast(netlist, shell, stream);
     let is_odd_turn = netlist.state("is_odd_turn", 1);
     let weighed = stream.has(netlist, &[Op::Weigh], DRAWN_STAGE);
-    netlist.update(&is_odd_turn, None, &(&(&is_odd_turn ^ &weighed) & &!&shell.seeding));
+    netlist.update(
+        &is_odd_turn,
+        None,
+        &(&(&is_odd_turn ^ &weighed) & &!&shell.seeding),
+    );
     let mut seed = shell.seed.clone();
     let mut rung = netlist.register("rung", &shell.bus.data.resize(Lanes::TEMPERATURE_BITS + 1));
     let mut lanes: Vec<Outputs> = Vec::new();
     let (mut from_above, mut magnitudes) = (Vec::new(), Vec::new());
     for index in 0..design.count {
         let field = |word: &Wire| word.slice(index * bits..(index + 1) * bits);
-        let lower = |port: &str, width| lanes.last().map_or(Wire::constant(width, 0), |lane| lane[port].clone());
-        let upper = [("state", bits), ("rising", 1), ("total", 32)]
-            .map(|(name, width)| (name, netlist.forward(&format!("above{index}_{name}"), width)));
+        let lower = |port: &str, width| {
+            lanes
+                .last()
+                .map_or(Wire::constant(width, 0), |lane| lane[port].clone())
+        };
+        let upper = [("state", bits), ("rising", 1), ("total", 32)].map(|(name, width)| {
+            (
+                name,
+                netlist.forward(&format!("above{index}_{name}"), width),
+            )
+        });
         magnitudes.push(netlist.forward(&format!("noise{index}"), noise::BITS));
         let own = [
             ("i_state", field(states)),
@@ -133,14 +176,23 @@ fn lanes(
             netlist.assign(wire, &upper[&format!("o_{name}")]);
         }
     }
-    let table = noise::table(bits > 1).into_iter().map(|entry| entry as u64 % (1 << noise::BITS));
+    let table = noise::table(bits > 1)
+        .into_iter()
+        .map(|entry| entry as u64 % (1 << noise::BITS));
     let memory = Memory {
         name: "quantiles",
         width: noise::BITS,
         storage: Storage::BlockRam,
     };
-    let addresses = lanes.iter().map(|lane| lane["o_noise_address"].clone()).collect_vec();
-    for (word, magnitude) in netlist.rom(memory, &table.collect_vec(), &addresses).iter().zip(magnitudes) {
+    let addresses = lanes
+        .iter()
+        .map(|lane| lane["o_noise_address"].clone())
+        .collect_vec();
+    for (word, magnitude) in netlist
+        .rom(memory, &table.collect_vec(), &addresses)
+        .iter()
+        .zip(magnitudes)
+    {
         let word = padded(netlist, word);
         netlist.assign(&magnitude, &word);
     }
@@ -148,16 +200,30 @@ fn lanes(
 }
 
 /// Between runs, gives the addressed counter.
-fn counters(netlist: &mut Netlist, design: &Lanes, shell: &Shell, stream: &mut Stream, seen: Vec<Wire>) -> Wire {
+fn counters(
+    netlist: &mut Netlist,
+    design: &Lanes,
+    shell: &Shell,
+    stream: &mut Stream,
+    seen: Vec<Wire>,
+) -> Wire {
     netlist.comment("The counters, which a run's first sweep overwrites.");
     let (ones, latency) = count_ones(netlist, seen);
     let counting = stream.has(netlist, &[Op::Count, Op::Move], MOVED_STAGE + latency);
     let weighing = stream.has(netlist, &[Op::Weigh], MOVED_STAGE + latency);
     let [has_swept, keeps] = ["has_swept", "keeps_counts"].map(|name| netlist.state(name, 1));
-    netlist.update(&has_swept, None, &(&(&has_swept | &weighing) & &!&shell.start));
+    netlist.update(
+        &has_swept,
+        None,
+        &(&(&has_swept | &weighing) & &!&shell.start),
+    );
     netlist.update(&keeps, Some(&weighing), &has_swept);
     let index = netlist.state("counter_index", design.counter_bits);
-    netlist.update(&index, Some(&(&counting | &weighing)), &index.incremented().when(&counting));
+    netlist.update(
+        &index,
+        Some(&(&counting | &weighing)),
+        &index.incremented().when(&counting),
+    );
     let address = counting.choose(&index, &shell.bus.address.resize(design.counter_bits));
     let address = netlist.register("counter_address", &address);
     let sum = netlist.state("counter_sum", COUNTER_BITS);

@@ -37,7 +37,11 @@ pub(crate) fn sampler(layout: &Layout, target: Target, hash: u32) -> Arc<Module>
     netlist.comment("Run control.");
     let start = bus.strobe(netlist, "start", &in_region(&bus.address, bus::START));
     let quarters = bus.data.slice(2..CYCLE_BITS);
-    let connections = [("i_reset", &reset), ("i_start", &start), ("i_quarters", &quarters)];
+    let connections = [
+        ("i_reset", &reset),
+        ("i_start", &start),
+        ("i_quarters", &quarters),
+    ];
     let control = netlist.instance("run_control", &cells::run_control(), &connections);
     let running = control["o_running"].clone();
     let shell = Shell {
@@ -49,7 +53,11 @@ pub(crate) fn sampler(layout: &Layout, target: Target, hash: u32) -> Arc<Module>
         running,
     };
     let recent = netlist.state("recently_running", DRAIN);
-    netlist.update(&recent, None, &Wire::join([&shell.running, &recent.resize(DRAIN - 1)]));
+    netlist.update(
+        &recent,
+        None,
+        &Wire::join([&shell.running, &recent.resize(DRAIN - 1)]),
+    );
     let busy = netlist.register("busy", &recent.any());
 
     let result = match layout {
@@ -84,9 +92,14 @@ fn count_ones(netlist: &mut Netlist, mut counts: Vec<Wire>) -> (Wire, usize) {
     while counts.len() > 1 {
         let sum = |pair: &[Wire]| {
             let widened = pair.iter().map(|part| part.resize(part.width() + 1));
-            widened.reduce(|a, b| a.plus(&b)).expect("a chunk is not empty")
+            widened
+                .reduce(|a, b| a.plus(&b))
+                .expect("a chunk is not empty")
         };
-        counts = counts.chunks(2).map(|pair| netlist.register("ones", &sum(pair))).collect();
+        counts = counts
+            .chunks(2)
+            .map(|pair| netlist.register("ones", &sum(pair)))
+            .collect();
         latency += 1;
     }
     (counts.remove(0), latency)

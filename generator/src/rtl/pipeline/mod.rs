@@ -168,7 +168,12 @@ fn count(netlist: &mut Netlist, mut pulses: Vec<Wire>, start: &Wire) -> Wire {
 }
 
 /// The word that `selector` numbers, a clock later for every two of its bits.
-pub(super) fn pick(netlist: &mut Netlist, name: &str, mut words: Vec<Wire>, selector: &Wire) -> Wire {
+pub(super) fn pick(
+    netlist: &mut Netlist,
+    name: &str,
+    mut words: Vec<Wire>,
+    selector: &Wire,
+) -> Wire {
     let mut selector = selector.resize(bits_for(words.len()));
     while words.len() > 1 {
         selector = netlist.at(&selector, words[0].stage().max(selector.stage()));
