@@ -79,7 +79,7 @@ fn deviations(is_weak: bool, mut sweep: impl FnMut(bool) -> Vec<f64>) -> [f64; 2
         let error = (squares / (count - 1.0) / count).sqrt();
         println!("weak {is_weak}: relative error {mean:.5} ± {error:.5}");
         // Chains that repeat themselves scatter widely, which must not excuse them.
-        (mean / error.min(0.02)).abs()
+        (mean / error.min(0.01)).abs()
     })
 }
 

@@ -18,7 +18,7 @@ const MAX_PROGRAM_WORDS: usize = 1 << 17;
 /// A flat cell takes at least this many LUTs, which rules out large graphs without elaborating them.
 const MIN_CELL_LUTS: usize = 32;
 /// The clock that each layout reaches, as a share of the ancestral fabric's.
-const LANES_SPEED: f64 = 0.7;
+const LANES_SPEED: f64 = 0.8;
 const FLAT_SPEED: f64 = 0.85;
 
 /// What is asked of a Gibbs fabric.

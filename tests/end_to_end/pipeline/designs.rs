@@ -11,7 +11,7 @@ fn generate(workshop: &Workshop, options: &str) -> Pipeline {
     workshop.bayesfab(&format!("{GEN} {options}")).success();
     match workshop.project("project").design {
         Sampler::Pipeline(design) => design.pipeline,
-        Sampler::Fabric(_) => panic!("a Stan program makes a pipeline"),
+        _ => panic!("a Stan program makes a pipeline"),
     }
 }
 
