@@ -7,6 +7,7 @@ mod rtl;
 
 pub use build::{Built, build};
 pub use plan::{
-    FieldGoal, Fill, Goal, MIN_TOLERANCE, Plan, Platform, plan, plan_field, plan_pipeline,
+    FieldGoal, Fill, Goal, MIN_TOLERANCE, Plan, Platform, plan, plan_field, plan_guided,
+    plan_pipeline,
 };
 pub use project::{Example, Project};
