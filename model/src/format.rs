@@ -4,11 +4,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use crate::error::{Fault, quoted};
+use crate::field::uai;
 use crate::reading::file;
 use crate::{InputError, Network, bif, hugin, xdsl, xml, xmlbif};
-
-/// Model formats, by extension, that are recognised but have no reader.
-const UNSUPPORTED: [&str; 2] = ["uai", "gset"];
 
 /// A model file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +21,10 @@ pub enum Format {
     Xdsl,
     /// A Stan program, which `bayesfab-stan` reads.
     Stan,
+    /// The UAI competitions' format, for a network or a field.
+    Uai,
+    /// A graph's weighted edges, as in the Gset.
+    Gset,
 }
 
 impl Format {
@@ -39,10 +41,8 @@ impl Format {
             "net" => Ok(Self::Hugin),
             "xdsl" => Ok(Self::Xdsl),
             "stan" => Ok(Self::Stan),
-            known if UNSUPPORTED.contains(&known) => Err(Fault::new(
-                format!("the {known} format is not supported"),
-                "save the model as BIF; pgmpy and pyAgrum can convert most Bayesian networks",
-            )),
+            "uai" => Ok(Self::Uai),
+            "gset" => Ok(Self::Gset),
             "" => Err(Fault::new(
                 "there is no extension to tell the model's format",
                 "end the file's name in .bif, or pass `--format bif`",
@@ -83,6 +83,11 @@ pub fn parse_network(file_name: &str, text: &str, format: Format) -> Result<Netw
         Format::XmlBif => xmlbif::read(text, &default_name),
         Format::Hugin => hugin::read(text, &default_name),
         Format::Xdsl => xdsl::read(text, &default_name),
+        Format::Uai => uai::read_network(text, &default_name),
+        Format::Gset => Err(Fault::new(
+            "a graph is not a Bayesian network",
+            "give it to `bayesfab run --map`",
+        )),
         Format::Stan => Err(Fault::new(
             "a Stan program is not a Bayesian network",
             "give it to `bayesfab run`",

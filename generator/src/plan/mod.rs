@@ -1,6 +1,7 @@
 //! The planner: from a network and a chip to the fastest design that should fit and route.
 
 mod budget;
+mod gibbs;
 mod guided;
 mod nodes;
 mod pipeline;
@@ -20,6 +21,7 @@ use bayesfab_model::{InputError, Network};
 use serde::{Deserialize, Serialize};
 
 use budget::{Budget, Shortage};
+pub use gibbs::{FieldGoal, plan_field};
 pub use guided::plan_guided;
 pub use pipeline::plan_pipeline;
 

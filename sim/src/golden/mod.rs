@@ -2,6 +2,7 @@
 
 mod arbiter;
 mod columns;
+mod gibbs;
 mod group;
 mod pipeline;
 
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 
 use arbiter::Chain;
 use columns::Drawer;
+pub use gibbs::GoldenGibbs;
 use group::{Counted, Group, Settings};
 pub use pipeline::GoldenPipeline;
 
