@@ -3,7 +3,7 @@
 use askama::Template;
 use bayesfab_boards::{Board, Family};
 
-use crate::{Placer, freshness, options, tools};
+use crate::{Placer, Router, freshness, options, tools};
 
 /// One way to build a design whose top module is `top`.
 #[derive(Clone, Debug)]
@@ -11,6 +11,7 @@ pub struct Flow<'a> {
     pub board: &'a Board,
     pub seed: u32,
     pub placer: Placer,
+    pub router: Router,
     /// Paths within the project, free of spaces and shell syntax. Yosys reads the `.v` and `.sv`
     /// files; any others, such as memory contents, only count towards the checksums.
     pub sources: Vec<String>,
@@ -44,7 +45,7 @@ impl Flow<'_> {
             flow: self,
             family,
             constraints: self.board.constraints().0,
-            nextpnr_options: options::nextpnr(self.board, self.placer),
+            nextpnr_options: options::nextpnr(self.board, self.placer, self.router),
             bitstream: bitstream_path(self.board),
             record: freshness::RECORD,
         };

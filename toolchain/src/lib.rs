@@ -13,6 +13,6 @@ mod transcript;
 pub use flash::{Storage, Written, flash};
 pub use flow::{Flow, bitstream_path};
 pub use implement::{Outcome, implement};
-pub use options::Placer;
+pub use options::{Placer, Router};
 pub use report::{Report, Usage};
 pub use tools::{Found, Tool, ToolStatus, doctor, require};

@@ -11,6 +11,16 @@ pub enum Placer {
     Static,
 }
 
+/// One of nextpnr's routers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Router {
+    /// The default. On a large design it can stall on its last few connections.
+    #[default]
+    Router1,
+    Router2,
+}
+
 /// The Yosys command that maps the design.
 pub(crate) fn synthesis(board: &Board) -> String {
     match board.chip().family {
@@ -29,7 +39,7 @@ pub(crate) fn synthesis(board: &Board) -> String {
     }
 }
 
-pub(crate) fn nextpnr(board: &Board, placer: Placer) -> String {
+pub(crate) fn nextpnr(board: &Board, placer: Placer, router: Router) -> String {
     let (device, package) = (board.device.nextpnr_flag(), &board.package);
     let speed = board
         .speed_grade
@@ -39,5 +49,9 @@ pub(crate) fn nextpnr(board: &Board, placer: Placer) -> String {
         Placer::Heap => "heap",
         Placer::Static => "static",
     };
-    format!("{device} --package {package}{speed} --placer {placer}")
+    let router = match router {
+        Router::Router1 => "",
+        Router::Router2 => " --router router2",
+    };
+    format!("{device} --package {package}{speed} --placer {placer}{router}")
 }

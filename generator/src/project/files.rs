@@ -48,6 +48,7 @@ pub(super) fn generate(project: &Project) -> BTreeMap<String, String> {
             board,
             seed: project.placement.seed,
             placer: project.placement.placer,
+            router: project.placement.router,
             sources,
         };
         files.extend(flow.files());

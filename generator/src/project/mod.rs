@@ -11,7 +11,7 @@ use anyhow::Result;
 use bayesfab_boards::Clock;
 use bayesfab_design::Sampler;
 use bayesfab_model::InputError;
-use bayesfab_toolchain::Placer;
+use bayesfab_toolchain::{Placer, Router};
 use serde::{Deserialize, Serialize};
 
 use crate::{Goal, Plan, Platform};
@@ -19,6 +19,7 @@ use crate::{Goal, Plan, Platform};
 pub use core_files::Example;
 
 const FORMAT: u32 = 1;
+const MOST_CELLS_FOR_ROUTER1: usize = 25_000;
 const MANIFEST: &str = "design.toml";
 const DESIGN: &str = "design.json";
 
@@ -37,6 +38,8 @@ pub struct Project {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Placement {
     pub placer: Placer,
+    #[serde(default)]
+    pub router: Router,
     pub seed: u32,
 }
 
@@ -66,6 +69,11 @@ impl Project {
         // nextpnr's default placer stalls or gives up on a well-filled chip.
         let placement = Placement {
             placer: Placer::Static,
+            router: if plan.cells > MOST_CELLS_FOR_ROUTER1 {
+                Router::Router2
+            } else {
+                Router::Router1
+            },
             seed: 1,
         };
         Self {

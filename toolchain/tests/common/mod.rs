@@ -26,6 +26,7 @@ pub fn write_project(dir: &Path, board: &Board, clock: &Clock, logic: &str) {
     );
 
     let flow = Flow {
+        router: Default::default(),
         board,
         seed: 1,
         placer: Placer::Heap,
