@@ -24,6 +24,13 @@ enum Status {
     NotConverged = 3,
 }
 
+impl Status {
+    /// How a run ends, given why its answer cannot be trusted.
+    fn of_run(doubt: Option<&str>) -> Self {
+        doubt.map_or(Self::Done, |_| Self::NotConverged)
+    }
+}
+
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let console = Console::new(json);

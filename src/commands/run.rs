@@ -130,11 +130,7 @@ pub fn run(arguments: &Run, console: &Console) -> Result<Status> {
     if let Some(path) = &arguments.uai_result {
         answer.save_result(path, &run)?;
     }
-    Ok(if run.doubt.is_none() {
-        Status::Done
-    } else {
-        Status::NotConverged
-    })
+    Ok(Status::of_run(run.doubt.as_deref()))
 }
 
 fn open_project(arguments: &Run) -> Result<Project> {

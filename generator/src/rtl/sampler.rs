@@ -33,6 +33,28 @@ pub(super) struct Bus {
 }
 
 impl Bus {
+    /// Gives the strobe that starts a run, and the run control's outputs. A run's length is cut to
+    /// a multiple of `2^period_bits`, which is four or more.
+    pub(super) fn run_control(
+        &self,
+        netlist: &mut Netlist,
+        reset: &Wire,
+        period_bits: usize,
+    ) -> (Wire, Outputs) {
+        let start = self.strobe(netlist, "start", &in_region(&self.address, bus::START));
+        let quarters = Wire::join([
+            &Wire::constant(period_bits - 2, 0),
+            &self.data.slice(period_bits..CYCLE_BITS),
+        ]);
+        let connections = [
+            ("i_reset", reset),
+            ("i_start", &start),
+            ("i_quarters", &quarters),
+        ];
+        let control = netlist.instance("run_control", &cells::run_control(), &connections);
+        (start, control)
+    }
+
     pub fn new(netlist: &mut Netlist) -> Self {
         let [address, data, write] = [("address", ADDRESS_BITS), ("data", 32), ("write", 1)]
             .map(|(name, width)| relayed_input(netlist, name, width));
@@ -182,18 +204,7 @@ impl Elaborator<'_> {
             "Run control. A run is a whole number of periods, and its warm-up clears the counters.",
         );
         let fabric = self.fabric();
-        let start = bus.strobe(netlist, "start", &in_region(&bus.address, bus::START));
-        let period_bits = bits_for(fabric.shape.period);
-        let quarters = Wire::join([
-            &Wire::constant(period_bits - 2, 0),
-            &bus.data.slice(period_bits..CYCLE_BITS),
-        ]);
-        let connections = [
-            ("i_reset", reset),
-            ("i_start", &start),
-            ("i_quarters", &quarters),
-        ];
-        let control = netlist.instance("run_control", &cells::run_control(), &connections);
+        let (_, control) = bus.run_control(netlist, reset, bits_for(fabric.shape.period));
         let running = &control["o_running"];
         let warm_quarters = fabric.warm_up / 4;
         let ends_warm_up = control["o_quarters"]

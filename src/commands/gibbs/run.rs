@@ -111,11 +111,7 @@ pub fn run(
     if let Some(path) = &arguments.uai_result {
         answer.save_result(path, &run)?;
     }
-    Ok(if run.doubt.is_none() {
-        Status::Done
-    } else {
-        Status::NotConverged
-    })
+    Ok(Status::of_run(run.doubt.as_deref()))
 }
 
 fn temperatures(arguments: &Run, design: &GibbsDesign) -> Result<Option<usize>> {

@@ -104,9 +104,5 @@ pub fn run(
     // From here on, an interrupt waits for this lock instead of printing a second answer.
     std::mem::forget(latest.lock());
     answer.print(&run, devices::link_seconds(&project, &sessions[0]), console)?;
-    Ok(if run.doubt.is_none() {
-        Status::Done
-    } else {
-        Status::NotConverged
-    })
+    Ok(Status::of_run(run.doubt.as_deref()))
 }

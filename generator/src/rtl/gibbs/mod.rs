@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use bayesfab_design::bus;
 use bayesfab_design::gibbs::Layout;
-use bayesfab_hdl::cells::{self, CYCLE_BITS, SEED_BITS};
+use bayesfab_hdl::cells::SEED_BITS;
 use bayesfab_hdl::{Module, Netlist, Target, Wire};
 
 use super::sampler::{BUS_PORTS, Bus, in_region};
@@ -35,14 +35,7 @@ pub(crate) fn sampler(layout: &Layout, target: Target, hash: u32) -> Arc<Module>
     let bus = Bus::new(netlist);
 
     netlist.comment("Run control.");
-    let start = bus.strobe(netlist, "start", &in_region(&bus.address, bus::START));
-    let quarters = bus.data.slice(2..CYCLE_BITS);
-    let connections = [
-        ("i_reset", &reset),
-        ("i_start", &start),
-        ("i_quarters", &quarters),
-    ];
-    let control = netlist.instance("run_control", &cells::run_control(), &connections);
+    let (start, control) = bus.run_control(netlist, &reset, 2);
     let running = control["o_running"].clone();
     let shell = Shell {
         seeding: bus.strobe(netlist, "seed", &in_region(&bus.address, bus::SEED)),

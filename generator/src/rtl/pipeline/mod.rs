@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use bayesfab_design::bus::{self, ADDRESS_BITS};
 use bayesfab_design::pipeline::{LOST, Pipeline};
-use bayesfab_hdl::cells::{self, CYCLE_BITS, SEED_BITS};
+use bayesfab_hdl::cells::SEED_BITS;
 use bayesfab_hdl::{Module, Netlist, Outputs, Target, Wire, bits_for};
 use itertools::Itertools;
 
@@ -26,13 +26,7 @@ pub(crate) fn sampler(design: &Pipeline, target: Target, hash: u32) -> Arc<Modul
     let bus = Bus::new(netlist);
 
     netlist.comment("Run control.");
-    let start = bus.strobe(netlist, "start", &in_region(&bus.address, bus::START));
-    let connections = [
-        ("i_reset", &reset),
-        ("i_start", &start),
-        ("i_quarters", &bus.data.slice(2..CYCLE_BITS)),
-    ];
-    let control = netlist.instance("run_control", &cells::run_control(), &connections);
+    let (start, control) = bus.run_control(netlist, &reset, 2);
     let busy = busy(netlist, design, &control["o_running"]);
     let instruction = sequence(netlist, design, &bus, &start, &control["o_running"]);
 
